@@ -1,0 +1,1 @@
+"""Machine learning on endless, changing data streams."""

@@ -1,0 +1,1 @@
+"""Schema, blocks, parameters, model bases, compilation, random numbers and model files."""

@@ -1,0 +1,1 @@
+"""Sources of rows: files, tables in memory and generators."""
