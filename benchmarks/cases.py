@@ -1,0 +1,72 @@
+"""What is compared: the models with their twins, and the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+RiverTwin = Callable[[ModuleType, list[str]], Any]
+"""Makes a model from `river.api` and the names of the nominal features, or None if River's cannot take them."""
+
+
+@dataclass(frozen=True)
+class Model:
+    spec: str
+    moa: str
+    river: RiverTwin | None = None
+
+
+def tree(river: ModuleType, nominal: list[str]) -> Any:
+    return river.tree.HoeffdingTreeClassifier(
+        grace_period=200, delta=1e-7, tau=0.05, leaf_prediction="nba", nominal_attributes=nominal or None
+    )
+
+
+def bayes(river: ModuleType, nominal: list[str]) -> Any:
+    return None if nominal else river.naive_bayes.GaussianNB()
+
+
+def bagging(river: ModuleType, nominal: list[str]) -> Any:
+    return river.ensemble.BaggingClassifier(tree(river, nominal), n_models=10, seed=1)
+
+
+MODELS = {
+    "MajorityClass": Model("MajorityClass()", "functions.MajorityClass", lambda r, _: r.dummy.PriorClassifier()),
+    "NoChange": Model("NoChange()", "functions.NoChange", lambda r, _: r.dummy.NoChangeClassifier()),
+    "NaiveBayes": Model("NaiveBayes()", "bayes.NaiveBayes", bayes),
+    "DecisionStump": Model("DecisionStump()", "trees.DecisionStump"),
+    "HoeffdingTree": Model("HoeffdingTree()", "trees.HoeffdingTree", tree),
+    "OnlineBagging": Model("OnlineBagging(n_models=10)", "meta.OzaBag -s 10", bagging),
+}
+
+
+@dataclass(frozen=True)
+class File:
+    """A file in the data folder's `classification/`, with its target last."""
+
+    name: str
+    has_header: bool = True
+
+
+@dataclass(frozen=True)
+class Generator:
+    """One of MOA's generators. MOA writes the rows to a file, so that every side sees the same ones."""
+
+    moa: str
+
+
+DATA: dict[str, File | Generator] = {
+    "elecNormNew": File("elecNormNew.arff.gz"),
+    "electricity6": File("electricity6.arff.gz"),
+    "weather": File("weather.csv"),
+    "insects": File("insects_gradual_balanced.csv.gz", has_header=False),
+    "interchanging_rbf": File("interchanging_rbf.csv.gz"),
+    "spam": File("spam_data.arff.gz"),
+    "poker": File("poker-lsn.arff.gz"),
+    "covtype": File("covtype.csv.gz"),
+    "SEA": Generator("generators.SEAGenerator"),
+    "RandomRBF": Generator("generators.RandomRBFGenerator"),
+    "RandomTree": Generator("generators.RandomTreeGenerator"),
+    "Waveform": Generator("generators.WaveformGenerator"),
+    "LED": Generator("generators.LEDGenerator"),
+}
