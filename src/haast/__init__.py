@@ -1,1 +1,8 @@
-"""Machine learning on endless, changing data streams."""
+"""Machine learning on endless, changing data streams.
+
+The public names are those in `__init__.pyi`. Each is imported when it is first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

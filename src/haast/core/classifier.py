@@ -1,0 +1,135 @@
+"""The classifier that users hold: parameters, a schema, and a kernel that is built at first use."""
+
+import copy
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from haast.core.block import Value
+from haast.core.engine import Chunk, Engine
+from haast.core.errors import DataError
+from haast.core.learning import ClassifierKernel
+from haast.core.parameters import Configurable
+from haast.core.random import Seed
+from haast.core.schema import Schema
+from haast.core.table_columns import library_of
+from haast.core.tables import blocks_of
+from haast.core.threads import Threads
+
+
+class Classifier(Configurable, abstract=True):
+    """Learns classes from rows, one at a time or many at once, with the same result either way.
+
+    A row is a dict. Numbers are numeric features; text and booleans are categories; None, NaN, infinity and an absent
+    key are missing. Features, categories and classes may first appear at any time.
+    """
+
+    def make_kernel(self, seed: Seed) -> ClassifierKernel:
+        """Return a new kernel that has seen nothing. `seed` tells an ensemble's members apart."""
+        raise NotImplementedError
+
+    @cached_property
+    def _engine(self) -> Engine:
+        engine = Engine(self._own_kernel(), Schema())
+        engine.follow_schema()
+        return engine
+
+    def _own_kernel(self) -> ClassifierKernel:
+        return self.make_kernel(())
+
+    @classmethod
+    def coerce(cls, value: Any) -> Self:
+        from haast.core.custom import wrap, writes_own_kernel
+
+        return super().coerce(wrap(value) if writes_own_kernel(value) else value)
+
+    def learn_one(self, x: Any, y: Any, w: float = 1.0) -> None:
+        """Learn one row with weight `w`. A row whose label is None or NaN is not learned."""
+        engine = self._engine
+        if outcome := engine.learn_quickly(x, y, w):
+            engine.learn_slowly(outcome, x, y, w)
+
+    def predict_one(self, x: Any) -> Any:
+        """Return the likeliest label, or None if the model has nothing to go on."""
+        engine = self._engine
+        if (code := engine.predict_quickly(x, None)) < -1:
+            code = engine.predict_slowly(code, x, None)
+        return engine.labels[code]
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """Return the probability of every class learned so far, or an empty dict if there is no prediction."""
+        engine = self._engine
+        if (code := engine.predict_quickly(x, True)) < -1:
+            code = engine.predict_slowly(code, x, True)
+        return {} if code < 0 else dict(zip(engine.labels, engine.reader.shares.tolist(), strict=False))  # type: ignore[union-attr]
+
+    def learn_many(self, X: Any, y: Any, w: Any = None, *, threads: int | None = None) -> None:  # noqa: N803
+        """Learn the rows of an array, a frame, an Arrow table or a list of dicts, in order."""
+        if y is None:
+            raise DataError("learn_many needs labels, but y is None.")
+        for _ in self._chunks(X, y, w, threads):
+            pass
+
+    def predict_many(self, X: Any, *, threads: int | None = None) -> Any:  # noqa: N803
+        """Return a label for each row, None where there is no prediction: an array, or a Series for pandas."""
+        codes = np.concatenate(
+            [np.empty(0, np.int32), *(chunk.guesses for chunk in self._chunks(X, None, None, threads))]
+        )
+        known = list(self._engine.schema.classes)
+        is_uniform = len(set(map(type, known))) == 1 and not isinstance(known[0], str) and (codes >= 0).all()
+        labels = (np.array(known) if is_uniform else np.array([*known, None], object))[codes]
+        if library_of(X) == "pandas":
+            import pandas as pd
+
+            return pd.Series(labels, X.index, dtype=labels.dtype)
+        return labels
+
+    def predict_proba_many(self, X: Any, *, threads: int | None = None) -> Any:  # noqa: N803
+        """Return a row of probabilities for each row, in the order of `classes`: an array, or a DataFrame for pandas.
+
+        A row without a prediction is all zeros.
+        """
+        engine, classes = self._engine, self.classes
+        parts = [np.empty((0, len(classes))), *map(engine.shares, self._chunks(X, None, None, threads))]
+        shares = np.concatenate(parts).take([engine.schema.classes[label] for label in classes], axis=1)
+        if library_of(X) == "pandas":
+            import pandas as pd
+
+            return pd.DataFrame(shares, X.index, classes)
+        return shares
+
+    def _chunks(self, table: Any, y: Any, w: Any, threads: int | None) -> Iterator[Chunk]:
+        with Threads(threads) as pool:
+            for block in blocks_of(table, y, w):
+                yield from self._engine.run(block, pool, learn=y is not None, predict=y is None)
+
+    @property
+    def classes(self) -> list[Value]:
+        """The labels learned so far, sorted."""
+        return sorted(self._engine.schema.classes, key=lambda label: (isinstance(label, str), label))
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of learned state, spare capacity included."""
+        return self._engine.nbytes()
+
+    def _restore(self, kernel: ClassifierKernel, schema: Schema) -> None:
+        self._engine = Engine(kernel, schema)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if engine := state.get("_engine"):
+            with engine:
+                engine.follow_schema()
+            state["_engine"] = engine.kernel, engine.schema
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_engine" in state:
+            self._restore(*state["_engine"])
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # Two models must never share a kernel.

@@ -1,0 +1,105 @@
+"""What a classifier's kernel does, and the few sums over votes that all of them share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from haast.core.fields import Axes, Floats, Ints, PerClass, Row, make_row
+from haast.core.kernel import compiled, interface
+from haast.core.lanes import LANES, load, splat, store, total
+from haast.core.native import native
+
+if TYPE_CHECKING:
+    from haast.core.threads import Threads
+
+Weights = Annotated[Floats, Axes("row", readonly=True)]
+Codes = Annotated[Ints, Axes("row", readonly=True)]
+Guesses = Annotated[Ints, Axes("row")]
+Votes = Annotated[Floats, Axes("row", "class")]
+
+
+@compiled
+class Rows:
+    """A block in a model's own columns and codes."""
+
+    numbers: Annotated[Floats, Axes("row", "number", readonly=True)]
+    categories: Annotated[Ints, Axes("row", "nominal", readonly=True)]
+    labels: Codes
+
+    def features(self, i: int) -> Row:
+        return make_row(self.numbers[i], self.categories[i])
+
+
+@interface
+class Learner:
+    """The three methods that make a classifier."""
+
+    def reset(self) -> None:
+        """Forget everything."""
+        raise NotImplementedError
+
+    def learn(self, x: Row, y: int, w: float) -> None:
+        """Learn that `x` has the class with code `y`. The weight `w` is above 0."""
+        raise NotImplementedError
+
+    def predict(self, x: Row, out: PerClass) -> None:
+        """Write a vote of at least 0 for each class into `out`, which arrives as zeros. All zeros: no prediction."""
+        raise NotImplementedError
+
+
+@interface
+class ClassifierKernel(Learner):
+    """A learner with the fused step and the block loop. Override those where sharing work pays."""
+
+    def test_then_train(self, x: Row, y: int, w: float, out: PerClass) -> None:
+        self.predict(x, out)
+        self.learn(x, y, w)
+
+    def run(self, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+        """Walk a row per weight from `start`: predict it, unless `votes` is empty, and learn it if it has weight."""
+        for i in range(len(weights)):
+            x, y, w = rows.features(start + i), rows.labels[start + i], weights[i]
+            if len(votes) == 0:
+                if w > 0.0:
+                    self.learn(x, y, w)
+            elif w > 0.0:
+                self.test_then_train(x, y, w, votes[i])
+            else:
+                self.predict(x, votes[i])
+
+    def _run_on(self, threads: "Threads", rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+        """Do `run` from Python. An ensemble with independent members spreads them over the threads here."""
+        native(self.run)(rows, start, weights, votes)
+
+
+def winner(votes: Floats) -> int:
+    """The first class with the most votes, or -1 if none has any."""
+    best, most = -1, 0.0
+    for c in range(len(votes)):
+        if votes[c] > most:
+            best, most = c, votes[c]
+    return best
+
+
+def clear(votes: Floats) -> None:
+    for start in range(0, len(votes), LANES):
+        store(splat(0.0), votes, start)
+
+
+def add_shares(votes: Floats, out: Floats) -> None:
+    """Add each class's share of `votes` to `out`."""
+    sums = splat(0.0)
+    for start in range(0, len(votes), LANES):
+        sums = sums + load(votes, start)
+    whole = total(sums)
+    if whole > 0.0:
+        for start in range(0, len(votes), LANES):
+            store(load(out, start) + load(votes, start) / whole, out, start)
+
+
+def choose_winners(votes: Votes, n_classes: int, guesses: Guesses) -> None:
+    for i in range(len(guesses)):
+        guesses[i] = winner(votes[i][:n_classes])
+
+
+def add_all_shares(votes: Votes, out: Votes) -> None:
+    for i in range(len(votes)):
+        add_shares(votes[i][: out.shape[1]], out[i])

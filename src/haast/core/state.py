@@ -1,0 +1,162 @@
+"""The state of any kernel: walking it, measuring it and growing it."""
+
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from haast.core.errors import KernelError
+from haast.core.lanes import LANES
+from haast.core.layout import WORD, Array, Field, Part, address_of, layouts
+from haast.core.marks import primitive
+
+_CACHE_LINE = 64
+resizes = np.zeros(1, np.int64)
+"""Counts every change of an array's size, so that byte counts need not be taken again in between."""
+
+
+def children(kernel: object) -> Iterator[Any]:
+    """The kernels and plain objects that `kernel` holds directly."""
+    for field in layouts[type(kernel)].kernels if type(kernel) in layouts else ():
+        value = getattr(kernel, field.name)
+        yield from value if isinstance(value, tuple) else (value,)
+
+
+def descendants(kernel: object) -> Iterator[Any]:
+    """`kernel` and everything in it, parents first."""
+    yield kernel
+    for child in children(kernel):
+        yield from descendants(child)
+
+
+def is_compiled(kernel: object) -> bool:
+    """Whether `kernel` holds no plain Python object."""
+    return all(type(part) in layouts for part in descendants(kernel))
+
+
+def nbytes(kernel: object) -> int:
+    """The bytes in `kernel`, spare capacity included. For plain Python objects, an estimate."""
+    if (layout := layouts.get(type(kernel))) is None:
+        return _plain_nbytes(kernel)
+    state = vars(kernel)
+    arrays: int = sum(state[field.name].nbytes for field, _ in layout.arrays)
+    return layout.size + arrays + sum(map(nbytes, children(kernel)))
+
+
+def _plain_nbytes(root: object) -> int:
+    total, seen, pending = 0, set(), [root]
+    while pending:
+        if id(value := pending.pop()) in seen or callable(value):
+            continue
+        seen.add(id(value))
+        total += sys.getsizeof(value)
+        if isinstance(value, dict):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list | tuple | set | frozenset):
+            pending += value
+        elif not isinstance(value, type(sys)):
+            pending += [item for name, item in getattr(value, "__dict__", {}).items() if name != "_haast_model"]
+    return total
+
+
+def parts(kernel: object) -> Iterator[Any]:
+    """`kernel` and its parts, which all share their axes. Kernels in lists and behind interfaces have their own."""
+    yield kernel
+    for field in layouts[type(kernel)].kernels:
+        if isinstance(field.kind, Part):
+            yield from parts(getattr(kernel, field.name))
+
+
+def _arrays_on(kernel: object, axis: str) -> Iterator[tuple[Any, Field, Array]]:
+    for part in parts(kernel):
+        yield from ((part, field, kind) for field, kind in layouts[type(part)].arrays if axis in kind.axes)
+
+
+def bytes_per(kernel: object, axis: str) -> int:
+    """What one more position on `axis` costs in `kernel` and its parts."""
+    total = 0
+    for part, field, kind in _arrays_on(kernel, axis):
+        shape = getattr(part, field.name).shape
+        total += kind.dtype.itemsize * math.prod(n for name, n in zip(kind.axes, shape, strict=True) if name != axis)
+    return total
+
+
+@primitive
+def grow(kernel: object, axis: str, length: int) -> None:
+    """Set the length of one of a kernel's own axes, in the kernel and its parts. Kernels may call this.
+
+    It copies every array on that axis, so at least double the length. Read the arrays from the fields again after it.
+    """
+    resize(kernel, axis, length)
+
+
+def resize(kernel: object, axis: str, length: int) -> list[Any]:
+    """Do what `grow` says, all or nothing, and return the arrays that it replaced."""
+    changes = [
+        (part, field.name, getattr(part, field.name), _resized(getattr(part, field.name), field, kind, {axis: length}))
+        for part, field, kind in _arrays_on(kernel, axis)
+    ]
+    for part, name, _, new in changes:
+        setattr(part, name, new)
+    resizes[0] += 1
+    return [old for _, _, old, _ in changes]
+
+
+def keep(kernel: object, axis: str, positions: np.ndarray[Any, Any]) -> None:
+    """Shrink an axis to these positions, in this order. The caller mends the indices that pointed along it."""
+    for part, field, kind in _arrays_on(kernel, axis):
+        kept = getattr(part, field.name).take(positions, kind.axes.index(axis))
+        setattr(part, field.name, aligned_copy(kept))
+    resizes[0] += 1
+
+
+def follow_schema(kernel: object, lengths: Mapping[str, int]) -> None:
+    """Give the schema's axes these lengths everywhere in `kernel`, and call each kernel's `after_growth` hook."""
+    if type(kernel) not in layouts:
+        return
+    for child in children(kernel):
+        follow_schema(child, lengths)
+    resize_own(kernel, lengths)
+    if hook := getattr(kernel, "after_growth", None):
+        hook()
+    resizes[0] += 1
+
+
+def resize_own(kernel: object, lengths: Mapping[str, int]) -> None:
+    """Set the lengths of axes in a kernel's own arrays, and in none of its parts'."""
+    for field, kind in layouts[type(kernel)].arrays:
+        if not lengths.keys().isdisjoint(kind.axes):
+            old = getattr(kernel, field.name)
+            if (new := _resized(old, field, kind, lengths)) is not old:
+                setattr(kernel, field.name, new)
+
+
+def _resized(old: Any, field: Field, kind: Array, lengths: Mapping[Any, int]) -> Any:
+    shape = tuple(map(lengths.get, kind.axes, old.shape))
+    if shape == old.shape:
+        return old
+    if min(shape) < 0:
+        raise KernelError(f"{field.name} cannot take the shape {shape}.")
+    new = _zeros(shape, kind.dtype)
+    if field.fill:
+        new.fill(field.fill)
+    if old.size:
+        common = tuple(map(slice, map(min, shape, old.shape)))
+        new[common] = old[common]
+    return new
+
+
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    if shape[-1] != LANES or dtype.itemsize != WORD:
+        return np.zeros(shape, dtype)
+    # Lanes that straddle two cache lines take twice as long to load.
+    memory = np.zeros(math.prod(shape) * WORD + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -address_of(memory) % _CACHE_LINE)
+
+
+def aligned_copy(array: np.ndarray[Any, Any]) -> Any:
+    copy = _zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy

@@ -1,0 +1,196 @@
+"""Translating blocks from a source's columns and codes into a schema's."""
+
+from dataclasses import replace
+from itertools import accumulate
+from typing import Annotated, Any
+
+import numpy as np
+
+from haast.core.block import MISSING, Block, Columns
+from haast.core.errors import DataError
+from haast.core.fields import Axes, Floats, Ints
+from haast.core.kernel import compiled
+from haast.core.learning import Codes, Rows, Weights
+from haast.core.native import native
+from haast.core.schema import Schema
+from haast.core.values import text_in_numeric_feature
+
+NEW = -2
+
+
+@compiled
+class Recoder:
+    """Looks a block's cells up in tables, where NEW marks what the schema has yet to admit."""
+
+    source: Rows
+    source_weights: Weights
+    number_columns: Annotated[Ints, Axes("source number")]
+    nominal_columns: Annotated[Ints, Axes("source nominal")]
+    first_values: Annotated[Ints, Axes("source nominal")]
+    codes: Annotated[Ints, Axes("source value")]
+    """For each column, MISSING and then the code of each of its values; `first_values` points past the MISSING."""
+    class_codes: Annotated[Ints, Axes("source class")]
+    copies_numbers: bool
+    numbers: Annotated[Floats, Axes("row", "number")]
+    categories: Annotated[Ints, Axes("row", "nominal")]
+    labels: Annotated[Ints, Axes("row")]
+    weights: Annotated[Floats, Axes("row")]
+
+    def __init__(self) -> None:
+        self.source = Rows()
+
+    def recode(self, start: int, stop: int, learning: bool, admitted: bool) -> int:
+        """Translate rows until one, that would be learned, brings something new; return it, or `stop`.
+
+        That row is translated too, as a row to predict: with no weight, and with what is new as missing.
+        """
+        for i in range(start, stop):
+            is_new = self.recode_features(i)
+            label = self.source.labels[i]
+            weight = self.source_weights[i] if learning and label != MISSING else 0.0
+            self.labels[i] = code = self.class_codes[label] if weight > 0.0 else MISSING
+            if weight > 0.0 and (code == NEW or (is_new and not admitted)):
+                self.weights[i] = 0.0
+                return i
+            self.weights[i] = weight
+        return stop
+
+    def recode_features(self, i: int) -> bool:
+        is_new = False
+        if self.copies_numbers:
+            for j in range(len(self.number_columns)):
+                number = self.source.numbers[i, j]
+                if self.number_columns[j] != NEW:
+                    self.numbers[i, self.number_columns[j]] = number
+                elif number == number:
+                    is_new = True
+        for j in range(len(self.nominal_columns)):
+            code = self.codes[self.first_values[j] + self.source.categories[i, j]]
+            if code == NEW:
+                is_new, code = True, MISSING
+            if self.nominal_columns[j] != NEW:
+                self.categories[i, self.nominal_columns[j]] = code
+        return is_new
+
+
+class Translator:
+    """Holds one block at a time, and its translation in `rows` and `weights`."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.rows = Rows()
+        self.recoder = Recoder()
+        self.recode = native(self.recoder.recode)
+        self._tables_for: tuple[Columns, int] | None = None
+
+    @property
+    def weights(self) -> Floats:
+        return self.recoder.weights
+
+    def begin(self, block: Block) -> None:
+        if self._tables_for != (block.columns, self.schema.version):
+            block = _in_the_kinds_of(self.schema, block)
+            self._make_tables(block.columns)
+        self.block = block
+        recoder, source = self.recoder, self.recoder.source
+        source.numbers, source.categories, source.labels = block.numbers, block.categories, block.labels
+        recoder.source_weights = block.weights
+        if len(block) > len(recoder.labels):
+            self.rows.labels = recoder.labels = np.empty(len(block), np.int32)
+            recoder.weights = np.empty(len(block))
+            self._make_buffers()
+        if not recoder.copies_numbers:
+            self.rows.numbers = block.numbers
+
+    def admit(self, i: int) -> None:
+        """Add to the schema what row `i` brings. The row after it may then be translated."""
+        schema, recoder, block, columns = self.schema, self.recoder, self.block, self.block.columns
+        n_features, widths = len(schema.columns), self._widths()
+        schema.admit_class(label := columns.classes[block.labels[i]])
+        recoder.class_codes[block.labels[i]] = schema.classes[label]
+        if recoder.copies_numbers:
+            for j in ((recoder.number_columns == NEW) & ~np.isnan(block.numbers[i])).nonzero()[0].tolist():
+                recoder.number_columns[j] = schema.admit_feature(columns.numeric[j], is_categorical=False)
+        cells = recoder.first_values + block.categories[i]
+        for j in (recoder.codes[cells] == NEW).nonzero()[0].tolist():
+            nominal = recoder.nominal_columns[j] = ~schema.admit_feature(columns.categorical[j], is_categorical=True)
+            schema.admit_category(nominal, value := columns.values[j][block.categories[i, j]])
+            if (vocabulary := schema.vocabularies[nominal]).closed:
+                first = recoder.first_values[j]
+                recoder.codes[first : first + len(columns.values[j])] = self._codes(nominal, columns.values[j])
+            else:
+                recoder.codes[cells[j]] = vocabulary.codes.get(value, NEW)
+        if len(schema.columns) > n_features and (widths != self._widths() or not self._must_copy()):
+            self._make_buffers()
+        self._tables_for = columns, schema.version
+
+    def _make_tables(self, columns: Columns) -> None:
+        schema, recoder = self.schema, self.recoder
+        nominals = [~schema.columns.get(name, ~NEW) for name in columns.categorical]
+        codes: list[int] = []
+        for nominal, values in zip(nominals, columns.values, strict=True):
+            codes += [MISSING, *self._codes(nominal, values)]
+        numbers = [schema.columns.get(name, NEW) for name in columns.numeric]
+        same_places = numbers == recoder.number_columns.tolist() and nominals == recoder.nominal_columns.tolist()
+        recoder.number_columns = _ints(numbers)
+        recoder.nominal_columns = _ints(nominals)
+        recoder.first_values = _ints(list(accumulate((len(values) + 1 for values in columns.values), initial=1))[:-1])
+        recoder.codes = _ints(codes)
+        recoder.class_codes = _ints([schema.classes.get(label, NEW) for label in columns.classes])
+        if not same_places or self._widths() != (self.rows.numbers.shape[1], self.rows.categories.shape[1]):
+            self._make_buffers()
+        self._tables_for = columns, schema.version
+
+    def _codes(self, nominal: int, values: tuple[Any, ...]) -> list[int]:
+        if nominal == NEW:
+            return [NEW] * len(values)
+        vocabulary = self.schema.vocabularies[nominal]
+        unknown = MISSING if vocabulary.closed else NEW
+        return [vocabulary.codes.get(value, unknown) for value in values]
+
+    def _widths(self) -> tuple[int, int]:
+        lengths = self.schema.lengths()
+        return lengths["number"], lengths["nominal"]
+
+    def _must_copy(self) -> bool:
+        return self.recoder.number_columns.tolist() != list(range(self._widths()[0]))
+
+    def _make_buffers(self) -> None:
+        """Columns that the source lacks are never written, so they stay missing."""
+        recoder, n_rows = self.recoder, len(self.recoder.labels)
+        n_numbers, n_nominals = self._widths()
+        recoder.copies_numbers = self._must_copy()
+        recoder.numbers = np.full((n_rows if recoder.copies_numbers else 0, n_numbers), np.nan)
+        self.rows.numbers = recoder.numbers if recoder.copies_numbers else recoder.source.numbers
+        self.rows.categories = recoder.categories = np.full((n_rows, n_nominals), MISSING, np.int32)
+
+
+def _ints(values: list[int]) -> Codes:
+    return np.array(values, np.int32)
+
+
+def _in_the_kinds_of(schema: Schema, block: Block) -> Block:
+    """Move columns whose kind differs from the schema's, as the row interface would read their values."""
+    columns = block.columns
+    as_categories = [j for j, name in enumerate(columns.numeric) if schema.columns.get(name, 0) < 0]
+    as_numbers = [j for j, name in enumerate(columns.categorical) if schema.columns.get(name, -1) >= 0]
+    if not as_categories and not as_numbers:
+        return block
+    numbers = dict(zip(columns.numeric, block.numbers.T, strict=True))
+    cells = dict(zip(columns.categorical, block.categories.T, strict=True))
+    values = dict(zip(columns.categorical, columns.values, strict=True))
+    for name in (columns.numeric[j] for j in as_categories):
+        distinct, positions = np.unique(column := numbers.pop(name), return_inverse=True)
+        cells[name], values[name] = np.where(np.isnan(column), MISSING, positions), tuple(distinct.tolist())
+    for name in (columns.categorical[j] for j in as_numbers):
+        column, meanings = cells.pop(name), values.pop(name)
+        for code in np.unique(column[column != MISSING]).tolist():
+            if isinstance(meanings[code], str):
+                raise DataError(text_in_numeric_feature(name, meanings[code]))
+        numbers[name] = np.array([np.nan if isinstance(v, str) else float(v) for v in (*meanings, "")])[column]
+    return replace(
+        block,
+        columns=replace(columns, numeric=tuple(numbers), categorical=tuple(cells), values=tuple(values.values())),
+        numbers=np.array(list(numbers.values()), np.float64).reshape(-1, len(block)).T.copy(),
+        categories=np.array(list(cells.values()), np.int32).reshape(-1, len(block)).T.copy(),
+    )

@@ -1,0 +1,60 @@
+"""Checking one row, and putting it in plain Python values."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from haast.core.block import MAX_WEIGHT, Name, Value
+from haast.core.errors import DataError
+from haast.core.schema import Schema
+from haast.core.table_columns import CATEGORY_TYPES, NULL_TYPE_NAMES, NUMBER_TYPES, _category, _number, _unusable
+
+
+def text_in_numeric_feature(name: Name, text: str) -> str:
+    return (
+        f"The feature {name!r} has held numbers so far, but now holds the text {text!r}. "
+        "If its values are categories, pass them all as text; if this one is missing, pass None."
+    )
+
+
+def plain_row(x: Any, schema: Schema) -> dict[Name, Value]:
+    """Return the features that are not missing. A list or an array names them 0, 1, 2 and so on."""
+    if hasattr(x, "items"):
+        items = x.items()
+    elif (isinstance(x, Sequence) and not isinstance(x, str | bytes)) or getattr(x, "ndim", None) == 1:
+        items = enumerate(x)
+    else:
+        raise DataError(f"A row must be a dict of features, a list or an array of one dimension; got {x!r:.80}.")
+    row = {}
+    for name, given in items:
+        if isinstance(name, bool) or not isinstance(name, str | int | np.integer):
+            raise DataError(f"A feature's name must be text or a whole number; got {name!r}.")
+        name = str.__str__(name) if isinstance(name, str) else int(name)
+        if (value := _plain_value(name, given)) is not None:
+            is_numeric = schema.columns.get(name, -1) >= 0
+            if is_numeric and isinstance(value, str):
+                raise DataError(text_in_numeric_feature(name, value))
+            row[name] = float(value) if is_numeric else value
+    return row
+
+
+def _plain_value(name: object, given: Any) -> Value | None:
+    if isinstance(given, CATEGORY_TYPES):
+        return _category(given, "")
+    if not isinstance(given, NUMBER_TYPES) and type(given).__name__ not in NULL_TYPE_NAMES:
+        raise _unusable(f"The feature {name!r}", type(given).__name__)
+    number = _number(given)
+    return number if math.isfinite(number) else None
+
+
+def plain_label(y: Any) -> Value | None:
+    return _category(y, "y")
+
+
+def plain_weight(w: Any) -> float:
+    if isinstance(w, bool) or not isinstance(w, Real) or not 0 <= _number(w) <= MAX_WEIGHT:
+        raise DataError(f"A weight must be a number from 0 to {MAX_WEIGHT:g}; got {w!r}.")
+    return float(w)

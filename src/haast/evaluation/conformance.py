@@ -1,0 +1,242 @@
+"""The conformance suite: what every classifier, built in or not, must do."""
+
+import copy
+import math
+import pickle
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from haast.core.classifier import Classifier
+from haast.core.custom import Custom, wrap
+from haast.core.errors import ParameterError
+from haast.core.model_file import from_bytes, to_parts
+from haast.core.parameters import Parameter
+from haast.core.spec import build
+from haast.core.state import descendants
+from haast.core.tables import blocks_of
+from haast.core.threads import Threads
+from haast.evaluation.prequential import prequential
+from haast.streams.stream import Cached
+
+Example = tuple[dict[str, Any], Any, float]
+
+
+class ConformanceError(AssertionError):
+    """A model failed `check`. The message has a line for each check that failed."""
+
+
+def check(model: Any, n_rows: int = 2500) -> list[str]:
+    """Test untrained copies of a model, or of a learner with the three methods, on `n_rows` awkward rows.
+
+    Returns the names of the checks that passed, or raises ConformanceError. A plain Python learner cannot be saved, so
+    it skips that check.
+
+    >>> import haast
+    >>> "rows_equal_blocks" in check(haast.NoChange(), n_rows=200)
+    True
+    """
+    if not isinstance(n_rows, int) or n_rows < 100:
+        raise ParameterError(f"n_rows must be a whole number, at least 100; got {n_rows!r}.")
+    suite = _Suite(wrap(model).clone(), n_rows)
+    names = [name for name in vars(_Suite) if not name.startswith("_")]
+    if not suite._fresh()._engine.is_compiled:
+        names.remove("saving_changes_nothing")
+    failures: dict[str, Exception] = {}
+    for name in names:
+        try:
+            getattr(suite, name)()
+        except Exception as error:
+            failures[name] = error
+    if failures:
+        lines = [f"  {name}: {type(error).__name__}: {error}" for name, error in failures.items()]
+        raise ConformanceError("\n".join([f"{suite._template!r} fails:", *lines])) from next(iter(failures.values()))
+    return names
+
+
+def _awkward_rows(n: int) -> list[Example]:
+    """Rows with gaps, weights and blank labels, to which features, categories and classes keep coming."""
+    random, rows = np.random.default_rng(0), []
+    for i in range(n):
+        stage = 5 * i // n
+        c = int(random.integers(2 if stage < 1 else 3 if stage < 4 else 10))
+        x: dict[str, Any] = {"level": 1000 + 3 * c + random.normal(), "noise": random.normal()}
+        x["room"] = f"room {c if random.random() < 0.8 else random.integers(3 + 3 * stage)}"
+        if stage >= 2:
+            x |= {f"late {j}": c % 2 + random.normal() for j in range(8)} | {"open": bool(random.random() < 0.5)}
+        x = {name: value if i == 0 or random.random() > 0.05 else None for name, value in x.items()}
+        rows.append((x, None if random.random() < 0.05 else f"class {c}", float(random.choice([1, 1, 1, 0.5, 3, 0]))))
+    return rows
+
+
+def _require(condition: object, failure: str) -> None:
+    if not condition:
+        raise AssertionError(failure)
+
+
+def _walk(model: Classifier, rows: list[Example]) -> list[dict[Any, float]]:
+    answers = []
+    for x, y, w in rows:
+        answers.append(model.predict_proba_one(x))
+        model.learn_one(x, y, w)
+    return answers
+
+
+def _refused_values(parameter: Parameter) -> Iterator[Any]:
+    yield from (object(), math.nan, math.inf, "no such value")
+    yield from [] if parameter.optional else [None]
+    yield from [1.5] if parameter.hint is int else []
+    for bound, limit in parameter.bounds.items():
+        yield limit + {"ge": -1, "le": 1}.get(bound, 0)
+
+
+class _Suite:
+    def __init__(self, template: Classifier, n_rows: int) -> None:
+        self._template = template
+        self._rows = _awkward_rows(n_rows)
+        self._probes = [x for x, _, _ in self._rows[:: max(n_rows // 50, 1)]]
+        self._reference: tuple[list[dict[Any, float]], object] | None = None
+
+    def _fresh(self) -> Classifier:
+        return self._template.clone()
+
+    def _state(self, model: Classifier) -> object:
+        """All that can be compared: the saved bytes where there are any, and answers in any case."""
+        saved = b"".join(to_parts(model)) if model._engine.is_compiled else None
+        return saved, [model.predict_proba_one(x) for x in self._probes]
+
+    def _expected(self) -> tuple[list[dict[Any, float]], object]:
+        if self._reference is None:
+            self._reference = _walk(model := self._fresh(), self._rows), self._state(model)
+        return self._reference
+
+    def _continues_alike(self, duplicate: Callable[[Classifier], Classifier], what: str) -> None:
+        answers, state = self._expected()
+        for stop in (0, len(self._rows) // 2):
+            _walk(model := self._fresh(), self._rows[:stop])
+            for twin in (duplicate(model), model):
+                alike = _walk(twin, self._rows[stop:]) == answers[stop:] and self._state(twin) == state
+                _require(alike, f"after {what} at row {stop}, it differs from a model that never stopped")
+
+    def untrained_gives_no_answer(self) -> None:
+        model, x = self._fresh(), self._probes[0]
+        answers = model.predict_one(x), model.predict_proba_one(x), model.predict_many([x]).tolist()
+        _require(answers == (None, {}, [None]), f"before any row it answers {answers}")
+
+    def probabilities_sum_to_one(self) -> None:
+        answers = self._expected()[0]
+        _require(any(answers), "it never predicts")
+        for i, shares in enumerate(answers):
+            is_valid = all(0 <= share <= 1 for share in shares.values()) and abs(sum(shares.values()) - 1) < 1e-9
+            _require(is_valid or not shares, f"at row {i} it gives {shares}")
+
+    def rows_equal_blocks(self) -> None:
+        answers, state = self._expected()
+        features, labels, weights = map(list, zip(*self._rows, strict=True))
+        for size, n_threads in ((1, 1), (7, 2), (300, 1), (len(labels), 1), (len(labels), 3)):
+            where = f"in blocks of {size} on {n_threads} threads"
+            tested, taught, guesses = self._fresh(), self._fresh(), []
+            with Threads(n_threads) as threads:
+                for start in range(0, len(labels), size):
+                    part = features[start : start + size], labels[start : start + size], weights[start : start + size]
+                    taught.learn_many(*part, threads=n_threads)
+                    for block in blocks_of(*part):
+                        for chunk in tested._engine.run(block, threads, learn=True, predict=True):
+                            guesses += chunk.guesses.tolist()
+            classes = [*tested._engine.schema.classes, None]
+            for i, (guess, shares) in enumerate(zip(guesses, answers, strict=True)):
+                _require(shares.get(classes[guess]) == max(shares.values(), default=None), f"{where}, row {i} differs")
+            _require(self._state(tested) == state, f"tested and trained {where}, it ends up different")
+            _require(self._state(taught) == state, f"learn_many {where} ends up different from learn_one")
+        by_row = [[taught.predict_proba_one(x).get(label, 0) for label in taught.classes] for x in features]
+        _require(taught.predict_proba_many(features, threads=3).tolist() == by_row, "predict_proba_many differs")
+        _require(
+            taught.predict_many(features).tolist() == list(map(taught.predict_one, features)), "predict_many differs"
+        )
+
+    def predicting_changes_nothing(self) -> None:
+        asked, left_alone = self._fresh(), self._fresh()
+        strange = {"level": 1e300, "noise": -1e300, "room": "nowhere", "never learned": 1.0, "nor this": "text"}
+        for i, (x, y, w) in enumerate(self._rows):
+            if i % 50 == 0:
+                asked.predict_one(strange)
+                asked.predict_many([strange, x])
+            asked.learn_one(x, y, w)
+            left_alone.learn_one(x, y, w)
+        _require(self._state(asked) == self._state(left_alone) == self._expected()[1], "questions changed the model")
+
+    def saving_changes_nothing(self) -> None:
+        self._continues_alike(lambda model: from_bytes(b"".join(to_parts(model)), "the model"), "saving and loading")
+
+    def copying_changes_nothing(self) -> None:
+        self._continues_alike(copy.deepcopy, "copying")
+        if not any("<locals>" in type(part).__qualname__ for part in descendants(self._fresh()._engine.kernel)):
+            self._continues_alike(lambda model: pickle.loads(pickle.dumps(model)), "pickling")
+
+    def seeds_decide_everything(self) -> None:
+        answers = self._expected()[0]
+        _require(_walk(self._fresh(), self._rows) == answers, "two copies with one seed differ")
+        if (seed := self._template.settings.get("seed")) is not None:
+            _require(_walk(self._template.clone(seed=seed ^ 1), self._rows) != answers, "another seed changes nothing")
+
+    def missing_values_are_alike(self) -> None:
+        absent = [({k: v for k, v in x.items() if v is not None}, y, w) for x, y, w in self._rows]
+        for filler in (math.nan, -math.inf):
+            filled = [
+                ({"empty": filler} | {k: filler if v is None else v for k, v in x.items()}, y, w)
+                for x, y, w in self._rows
+            ]
+            _require(_walk(self._fresh(), filled) == self._expected()[0], f"{filler} is not treated as None is")
+        _require(_walk(self._fresh(), absent) == self._expected()[0], "an absent key is not treated as None is")
+
+    def unlabelled_rows_are_not_learned(self) -> None:
+        _walk(model := self._fresh(), [(x, y, w) for x, y, w in self._rows if y is not None and w > 0])
+        _require(self._state(model) == self._expected()[1], "rows without a label or a weight changed it")
+
+    def learns_a_class_that_comes_late(self) -> None:
+        _walk(model := self._fresh(), self._rows[:100])
+        late = {"level": -50.0, "room": "new room", "new feature": 1.0}
+        model.learn_many([late] * len(self._rows), ["late class"] * len(self._rows), 10)
+        _require(model.predict_one(late) == "late class", "it does not predict a class that has become the only one")
+
+    def survives_extreme_values(self) -> None:
+        model, extremes = self._fresh(), [0.0, 5e-324, 1e-170, 1e170, -1.7e308, 1.7e308]
+        for i, (x, y, _) in enumerate(self._rows[:600]):
+            row = x | {"level": extremes[i % 6], "noise": extremes[i // 100]}
+            model.learn_one(row, y, 1e100 if i == 400 else 1e-300 if i % 7 == 0 else 1.0)
+            _require(all(map(math.isfinite, model.predict_proba_one(row).values())), f"row {i} gives no finite answer")
+
+    def reset_forgets(self) -> None:
+        _walk(model := self._fresh(), self._rows[:500])
+        model._engine.kernel.reset()
+        first, second = ([model.predict_proba_one(x) for x in part] for part in (self._probes[::2], self._probes[1::2]))
+        _require(all(answer == first[0] for answer in first + second), "after reset its answers still follow the rows")
+
+    def memory_is_bounded(self) -> None:
+        """On noise, it stays within its `max_size` where it has one; otherwise its growth must slow to a crawl."""
+        budget = self._template.settings.get("max_size")
+        model = self._template.clone(max_size=0.05) if budget else self._fresh()
+        random, sizes = np.random.default_rng(1), []
+        for n in (len(self._rows), 3 * len(self._rows), 12 * len(self._rows)):
+            noise = list(blocks_of(random.normal(size=(n, 4)), random.integers(2, size=n), 1))
+            prequential(Cached(noise, "noise"), model)
+            sizes.append(model.nbytes)
+        limit = 0.05 * 2**20 if budget else sizes[1] + 4 * len(self._rows) * 12
+        budgets = [getattr(part, "max_bytes", 0) for part in descendants(model._engine.kernel)]
+        _require(sizes[2] <= (limit if budget else limit + sum(budgets)), f"on noise it grows: {sizes} bytes")
+
+    def parameters_are_validated(self) -> None:
+        if isinstance(self._template, Custom):
+            return
+        if not any(isinstance(value, Custom) for value in self._template.settings.values()):
+            _require(repr(build(repr(self._template))) == repr(self._template), "its repr is not its spec")
+        for name, parameter in self._template.parameters.items():
+            _require(parameter.help, f"{name} has no help")
+            parameter.check(type(self._template).__name__, parameter.default)
+            for value in _refused_values(parameter):
+                try:
+                    self._template.clone(**{name: value})
+                except ParameterError:
+                    continue
+                _require(False, f"{name} accepts {value!r}")

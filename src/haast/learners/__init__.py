@@ -1,0 +1,1 @@
+"""The learning algorithms, a folder or file per family."""

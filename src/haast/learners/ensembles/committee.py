@@ -1,0 +1,78 @@
+"""Members that learn independently and vote. They can run one at a time over a block, or on threads."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+
+from haast.core.fields import Axes, Floats, PerClass, Row
+from haast.core.kernel import compiled
+from haast.core.learning import ClassifierKernel, Rows, Votes, Weights, add_all_shares, add_shares, clear
+from haast.core.native import native
+from haast.core.state import is_compiled
+from haast.core.threads import Threads
+
+_TURN = 256  # Rows that a member walks before the next one's turn, while its own state is in the cache.
+_LEAST_SHARED_WORK = 4096  # Rows times members below which waking a thread costs more than it saves.
+_MOST_VOTES_HELD = 1 << 20
+
+
+@compiled
+class Committee(ClassifierKernel):
+    """Each member's votes are scaled to sum to 1, and added in member order, however the work is divided."""
+
+    members: list[ClassifierKernel]
+    votes: Annotated[Floats, Axes(_TURN, "class", scratch=True)]
+
+    def __init__(self, members: Sequence[ClassifierKernel]) -> None:
+        self.members = list(members)
+
+    def reset(self) -> None:
+        for member in self.members:
+            member.reset()
+
+    def learn(self, x: Row, y: int, w: float) -> None:
+        for member in self.members:
+            member.learn(x, y, w)
+
+    def predict(self, x: Row, out: PerClass) -> None:
+        for member in self.members:
+            clear(self.votes[0])
+            member.predict(x, self.votes[0])
+            add_shares(self.votes[0], out)
+
+    def test_then_train(self, x: Row, y: int, w: float, out: PerClass) -> None:
+        for member in self.members:
+            clear(self.votes[0])
+            member.test_then_train(x, y, w, self.votes[0])
+            add_shares(self.votes[0], out)
+
+    def run(self, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+        for member in self.members:
+            for first in range(0, len(weights), _TURN):
+                out = votes[first : first + _TURN]
+                own = self.votes[: len(out)]
+                for i in range(len(own)):
+                    clear(own[i])
+                member.run(rows, start + first, weights[first : first + _TURN], own)
+                add_all_shares(own, out)
+
+    def _run_on(self, threads: Threads, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+        members = self.members
+        if threads.count == 1 or len(weights) * len(members) < _LEAST_SHARED_WORK or not is_compiled(members[0]):
+            return super()._run_on(threads, rows, start, weights, votes)
+        step = max(_TURN, _MOST_VOTES_HELD // (len(members) * max(votes.shape[1], 1)))
+        for first in range(0, len(weights), step):
+            _share_out(
+                members, threads, rows, start + first, weights[first : first + step], votes[first : first + step]
+            )
+        return None
+
+
+def _share_out(
+    members: Sequence[ClassifierKernel], threads: Threads, rows: Rows, start: int, weights: Weights, votes: Votes
+) -> None:
+    own = np.zeros((len(members), *votes.shape))
+    threads.each(lambda m: native(members[m].run)(rows, start, weights, own[m]), range(len(members)))
+    for member_votes in own:
+        native(add_all_shares)(member_votes, votes)

@@ -1,0 +1,61 @@
+"""What users can ask of any classification tree."""
+
+from typing import Literal
+
+import numpy as np
+
+from haast.core.block import Name
+from haast.core.classifier import Classifier
+from haast.core.parameters import parameter
+from haast.learners.statistics.class_weights import ClassWeights
+from haast.learners.trees import printing
+from haast.learners.trees.class_splitter import ClassSplitter
+from haast.learners.trees.nodes import Nodes
+
+
+class ClassTree(Classifier, abstract=True):
+    split_criterion: Literal["info_gain", "gini"] = parameter("info_gain", "How the merit of a split is measured.")
+    n_splits: int = parameter(10, "Thresholds tried on each numeric feature.", ge=1, le=10_000)
+    binary_split: bool = parameter(False, "Split on one category against the rest, not on all of them at once.")
+    min_branch_fraction: float = parameter(
+        0.01, "Share of a leaf's weight that two branches must exceed.", ge=0, lt=0.5
+    )
+
+    def _splitter(self) -> ClassSplitter:
+        return ClassSplitter(self.split_criterion, self.n_splits, self.binary_split, self.min_branch_fraction)
+
+    def _tree(self) -> tuple[Nodes, ClassWeights]:
+        raise NotImplementedError
+
+    def to_text(self, max_depth: int | None = None) -> str:
+        """Return the tree, a line per branch, with each leaf's majority class, its share and the leaf's weight."""
+        nodes, classes = self._tree()
+        schema, labels, text = self._engine.schema, list(self._engine.schema.classes), []
+        for line, node, is_last in printing.lines(nodes, schema, max_depth):
+            weight, leader = classes.total[node], classes.leader[node]
+            if is_last and weight > 0:
+                line += f": {labels[leader]} ({classes.weights[node, leader] / weight:.0%} of {weight:,.0f})"
+            text.append(line + (" ..." if is_last and not nodes.is_leaf(node) else ""))
+        return "\n".join(text)
+
+    def __str__(self) -> str:
+        return f"{self!r}\n{self.to_text()}"
+
+    def feature_importances(self) -> dict[Name, float]:
+        """Return each feature's share of the impurity that the splits removed, largest first."""
+        return printing.importances(self._tree()[0], self._engine.schema)
+
+    @property
+    def n_nodes(self) -> int:
+        return self._tree()[0].size
+
+    @property
+    def n_leaves(self) -> int:
+        nodes = self._tree()[0]
+        return int(np.count_nonzero((nodes.number[: nodes.size] < 0) & (nodes.nominal[: nodes.size] < 0)))
+
+    @property
+    def depth(self) -> int:
+        """The most tests between the root and a leaf."""
+        nodes = self._tree()[0]
+        return int(nodes.depth[: nodes.size].max())

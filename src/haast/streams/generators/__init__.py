@@ -1,0 +1,1 @@
+"""Endless synthetic streams."""
