@@ -1,14 +1,13 @@
 """The classifier that users hold: parameters, a schema, and a kernel that is built at first use."""
 
 import copy
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from haast.core.block import Value
-from haast.core.engine import Chunk, Engine
+from haast.core.engine import Engine
 from haast.core.errors import DataError
 from haast.core.learning import ClassifierKernel
 from haast.core.parameters import Configurable
@@ -17,6 +16,7 @@ from haast.core.schema import Schema
 from haast.core.table_columns import library_of
 from haast.core.tables import blocks_of
 from haast.core.threads import Threads
+from haast.core.walker import Answers
 
 
 class Classifier(Configurable, abstract=True):
@@ -32,9 +32,7 @@ class Classifier(Configurable, abstract=True):
 
     @cached_property
     def _engine(self) -> Engine:
-        engine = Engine(self._own_kernel(), Schema())
-        engine.follow_schema()
-        return engine
+        return Engine(self._own_kernel(), Schema())
 
     def _own_kernel(self) -> ClassifierKernel:
         return self.make_kernel(())
@@ -69,14 +67,13 @@ class Classifier(Configurable, abstract=True):
         """Learn the rows of an array, a frame, an Arrow table or a list of dicts, in order."""
         if y is None:
             raise DataError("learn_many needs labels, but y is None.")
-        for _ in self._chunks(X, y, w, threads):
-            pass
+        with Threads(threads) as pool:
+            for block in blocks_of(X, y, w):
+                self._engine.run(block, pool, learn=True, audience=None)
 
     def predict_many(self, X: Any, *, threads: int | None = None) -> Any:  # noqa: N803
         """Return a label for each row, None where there is no prediction: an array, or a Series for pandas."""
-        codes = np.concatenate(
-            [np.empty(0, np.int32), *(chunk.guesses for chunk in self._chunks(X, None, None, threads))]
-        )
+        codes = self._answers(X, 0, threads).guesses
         known = list(self._engine.schema.classes)
         is_uniform = len(set(map(type, known))) == 1 and not isinstance(known[0], str) and (codes >= 0).all()
         labels = (np.array(known) if is_uniform else np.array([*known, None], object))[codes]
@@ -92,18 +89,21 @@ class Classifier(Configurable, abstract=True):
         A row without a prediction is all zeros.
         """
         engine, classes = self._engine, self.classes
-        parts = [np.empty((0, len(classes))), *map(engine.shares, self._chunks(X, None, None, threads))]
-        shares = np.concatenate(parts).take([engine.schema.classes[label] for label in classes], axis=1)
+        shares = self._answers(X, len(classes), threads).shares
+        shares = shares.take([engine.schema.classes[label] for label in classes], axis=1)
         if library_of(X) == "pandas":
             import pandas as pd
 
             return pd.DataFrame(shares, X.index, classes)
         return shares
 
-    def _chunks(self, table: Any, y: Any, w: Any, threads: int | None) -> Iterator[Chunk]:
+    def _answers(self, features: Any, n_shares: int, threads: int | None) -> Answers:
+        blocks = blocks_of(features)
+        answers = Answers(len(features), n_shares)
         with Threads(threads) as pool:
-            for block in blocks_of(table, y, w):
-                yield from self._engine.run(block, pool, learn=y is not None, predict=y is None)
+            for block in blocks:
+                self._engine.run(block, pool, learn=False, audience=answers)
+        return answers
 
     @property
     def classes(self) -> list[Value]:

@@ -34,7 +34,7 @@ def digest(exports: Exports, *settings: object) -> str:
 def _toolchain() -> list[object]:
     """The versions of everything that compiles, found without importing Numba, which takes most of a second."""
     here = Path(__file__).parent
-    sources = [here / "layout.py", *sorted((here / "compiler").glob("*.py"))]
+    sources = [here / "code_cache.py", here / "layout.py", *sorted((here / "compiler").glob("*.py"))]
     for package in ("numba", "llvmlite"):
         spec = importlib.util.find_spec(package)
         sources.append(Path(spec.origin if spec and spec.origin else package).with_name("_version.py"))

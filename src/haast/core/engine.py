@@ -1,7 +1,8 @@
 """Driving a classifier's kernel: blocks and dicts go in, and the schema and the kernel grow together."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -9,29 +10,30 @@ from haast.core import native as calls
 from haast.core.block import Block, Value
 from haast.core.dict_reader import BUSY, HAS_GROWN, NEEDS_PYTHON, READY, STALE, DictReader
 from haast.core.errors import HaastError
-from haast.core.fields import Floats, Ints
-from haast.core.learning import ClassifierKernel, add_all_shares, choose_winners
+from haast.core.learning import ClassifierKernel
 from haast.core.native import native
 from haast.core.schema import Schema
-from haast.core.state import follow_schema, is_compiled, nbytes, resizes
+from haast.core.state import follow_schema, is_compiled, nbytes, resize_own, resizes
 from haast.core.threads import Threads
 from haast.core.translator import Translator
 from haast.core.values import plain_label, plain_row, plain_weight
+from haast.core.walker import Answers, Audience, Walker
 
-# A chunk's votes and rows should stay in the processor's cache between the steps.
-_VOTES_PER_CHUNK, _CELLS_PER_CHUNK = 1 << 15, 1 << 19
+# Cells of rows and votes in a batch. On one thread they should stay in the nearest cache; sharing out needs more.
+_BATCH_CELLS, _SHARED_BATCH_CELLS = 1 << 13, 1 << 19
+_BATCH_ROWS, _SHARED_BATCH_ROWS = 512, 8192
 
 
-class Chunk(NamedTuple):
-    """Some rows after their test, in the model's codes. The arrays are reused for the next chunk."""
+class _OnThreads(ClassifierKernel):
+    """Stands in for an ensemble in the walker's loop, and shares each batch out from Python."""
 
-    labels: Ints
-    weights: Floats
-    """0 where a row was not learned."""
-    guesses: Ints
-    """-1 where there was no prediction."""
-    votes: Floats
-    """Whole only if nothing was learned."""
+    def __init__(self, run: Callable[..., None]) -> None:
+        vars(self)["run"] = run
+
+
+@cache
+def _nobody() -> Audience:
+    return Answers(0, 0)
 
 
 def _needs_python(*arguments: object) -> int:
@@ -50,7 +52,8 @@ class Engine:
         self.labels: list[Value | None] = [None]
         """The label of each code, for the row interface. The code -1 finds None."""
         self.reader: DictReader | None = None
-        self._translator: Translator | None = None
+        self._walker: Walker | None = None
+        self._walker_lengths: dict[str, int] = {}
         self._lengths: dict[str, int] = {}
         self._condition = np.array([STALE], np.int64)
         self._bytes = (-1, 0)
@@ -76,52 +79,43 @@ class Engine:
 
     # Blocks
 
-    def prepare_for_blocks(self) -> Translator:
+    def prepare_for_blocks(self) -> Walker:
         """Compile or load what `run` needs, so that a caller who times it does not time that."""
-        if self._translator is None:
-            self._run, self._choose_winners = native(self.kernel.run), native(choose_winners)
-            self._translator = Translator(self.schema)
-        return self._translator
+        if self._walker is None:
+            self._translator, walker = Translator(self.schema), Walker()
+            walker.model, walker.recoder, walker.audience = self.kernel, self._translator.recoder, _nobody()
+            self._walk, self._walker = native(walker.walk), walker
+        return self._walker
 
-    def run(self, block: Block, threads: Threads, learn: bool, predict: bool) -> Iterator[Chunk]:
-        """Predict each row, or learn it, or both in that order."""
-        translator = self.prepare_for_blocks()
-        width = block.numbers.shape[1] + block.categories.shape[1] + len(self.schema.columns) + 1
-        n_classes = max(2, len(self.schema.classes), len(block.columns.classes))
-        step = max(1, min(_VOTES_PER_CHUNK // min(n_classes, 128), _CELLS_PER_CHUNK // width))
-        for start in range(0, len(block), step):
-            with self:
-                translator.begin(block[start : start + step] if len(block) > step else block)
-                chunk = self._run_chunk(translator, threads, learn, predict)
-            yield chunk
-
-    def _run_chunk(self, translator: Translator, threads: Threads, learn: bool, predict: bool) -> Chunk:
-        self.follow_schema()
-        n_rows, rows, weights = len(translator.block), translator.rows, translator.weights
-        guesses, no_votes = np.full(n_rows, -1, np.int32), np.empty((0, 0))
-        start, votes = 0, no_votes
-        while start < n_rows:
-            # Cut at a row that brings something new: predict it with the schema as it was, grow, then learn it.
-            cut = translator.recode(start, n_rows, learn, False)
-            stop = min(cut + 1, n_rows)
-            if self.schema.classes:
-                votes = np.zeros((stop - start, self._lengths["class"])) if predict else no_votes
-                self.kernel._run_on(threads, rows, start, weights[start:stop], votes)
-                if predict:
-                    self._choose_winners(votes, len(self.schema.classes), guesses[start:stop])
-            if cut < n_rows:
+    def run(self, block: Block, threads: Threads, learn: bool, audience: Audience | None) -> None:
+        """Predict each row for the audience, if there is one, and then learn it, if `learn`."""
+        walker, translator = self.prepare_for_blocks(), self._translator
+        with self:
+            shared_run = self.kernel._shares_out(threads) if len(block) > _BATCH_ROWS // 2 else None
+            walker.model = self.kernel if shared_run is None else _OnThreads(shared_run)
+            walker.learning, walker.predicting = learn, audience is not None
+            if walker.audience is not (audience or _nobody()):
+                walker.audience, self._walker_lengths = audience or _nobody(), {}
+            width = max(len(self.schema.columns), len(block.columns.order)) + len(self.schema.classes) + 1
+            cells, most = (_SHARED_BATCH_CELLS, _SHARED_BATCH_ROWS) if shared_run else (_BATCH_CELLS, _BATCH_ROWS)
+            walker.batch = batch = min(max(cells // width, 128), most, len(block))
+            translator.begin(block, batch)
+            self._follow_with_walker(walker)
+            cut = self._walk(0, len(block), False)
+            while cut < len(block):
                 translator.admit(cut)
-                self.follow_schema()
-                translator.recode(cut, stop, True, True)
-                self._run(rows, cut, weights[cut:stop], no_votes)
-            start = stop
-        return Chunk(rows.labels[:n_rows], weights[:n_rows], guesses, votes)
+                self._follow_with_walker(walker)
+                cut = self._walk(cut, len(block), True)
 
-    def shares(self, chunk: Chunk) -> Floats:
-        shares = np.zeros((len(chunk.guesses), len(self.schema.classes)))
-        if shares.size:
-            native(add_all_shares)(chunk.votes, shares)
-        return shares
+    def _follow_with_walker(self, walker: Walker) -> None:
+        walker.n_classes = len(self.schema.classes)
+        if walker.n_classes:  # Until then no row has weight, and the model is not asked.
+            self.follow_schema()
+        needed = {"class": self._lengths.get("class", 0), "row": len(walker.recoder.labels)}
+        if needed != self._walker_lengths:
+            resize_own(walker, needed)
+            follow_schema(walker.audience, {"class": needed["class"]})
+            self._walker_lengths = needed
 
     # Dicts that the reader sent back
 

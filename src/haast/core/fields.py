@@ -41,6 +41,8 @@ class Count:
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 PerClass = Annotated[Floats, Axes("class")]
+PerClassLane = Annotated[Floats, Axes("class lane")]
+"""Like PerClass, with zeros after it up to a whole number of lanes."""
 PerNumber = Annotated[Floats, Axes("number")]
 PerCategory = Annotated[Floats, Axes("category")]
 

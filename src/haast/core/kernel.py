@@ -108,30 +108,19 @@ class _Reference(_Accessor):
     """An array, a kernel or a list of kernels. Having no `__get__`, it is read like any attribute."""
 
     def __set__(self, kernel: Any, value: Any) -> None:
-        field, kind = self.field, self.field.kind
+        field, kind, state = self.field, self.field.kind, kernel.__dict__
         try:
             if isinstance(kind, Several):
                 value = tuple(value)  # A list could be changed behind the record's back.
                 words = [word for item in value for word in kind.item.pack(item)]
-                vars(kernel)[f"_record_of_{field.name}"] = items = (ctypes.c_int64 * len(words))(*words)
+                state[f"_record_of_{field.name}"] = items = (ctypes.c_int64 * len(words))(*words)
                 packed: Any = ctypes.addressof(items), len(value)
             else:
                 if isinstance(kind, Array):
-                    value = _as_array(value, kind)
+                    value = np.ascontiguousarray(value)
                 packed = kind.pack(value)
         except MismatchError as error:
             raise KernelError(f"{self.place} {error}.") from None
-        # The old value must outlive its address in the record, even if an interrupt lands between these lines.
-        state = vars(kernel)
-        state["_record_in_flux"] = state.get(field.name), value
-        field.words.pack_into(kernel._record, field.offset, *packed)
+        # Python delivers an interrupt only after a call, so these two lines happen together.
         state[field.name] = value
-        del state["_record_in_flux"]
-
-
-def _as_array(value: Any, kind: Array) -> Any:
-    value = np.ascontiguousarray(value)
-    for axis, length in zip(kind.axes, value.shape, strict=False):
-        if isinstance(axis, int) and axis != length:
-            raise MismatchError(f"needs the shape {kind.axes}, got {value.shape}")
-    return value
+        field.words.pack_into(kernel._record, field.offset, *packed)

@@ -6,7 +6,7 @@ so the bits are the same either way.
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from haast.core.fields import Floats
 from haast.core.marks import primitive
 
+T = TypeVar("T")
 LANES = 8
 Lanes: TypeAlias = NDArray[Any]
 
@@ -39,6 +40,17 @@ def store(lanes: Lanes, values: Floats, start: int = 0) -> None:
 
 
 @primitive
+def load_whole(values: Floats, start: int) -> Lanes:
+    """Like `load`, for arrays padded to whole lanes. Unlike it, this need not wait for a recent store to finish."""
+    return values[start : start + LANES].reshape(LANES).copy()
+
+
+@primitive
+def store_whole(lanes: Lanes, values: Floats, start: int) -> None:
+    values[start : start + LANES] = lanes
+
+
+@primitive
 def lane(lanes: Lanes, position: int) -> float:
     return float(lanes[position])
 
@@ -51,6 +63,12 @@ def with_lane(lanes: Lanes, position: int, value: float) -> Lanes:
 @primitive
 def where(condition: Lanes, if_true: Lanes | float, if_false: Lanes | float) -> Lanes:
     return np.where(condition, if_true, if_false)
+
+
+@primitive
+def choose(condition: object, if_true: T, if_false: T) -> T:
+    """`where` for plain numbers. It never jumps, so it costs nothing extra when the condition is hard to guess."""
+    return if_true if condition else if_false
 
 
 @primitive

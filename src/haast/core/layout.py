@@ -5,7 +5,7 @@ import inspect
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -15,14 +15,13 @@ from haast.core.fields import Axes, Count, Index, Row, make_row
 from haast.core.marks import primitive
 
 WORD = 8
+_addressof, _char_at = ctypes.addressof, ctypes.c_char.from_buffer  # Three times as fast as asking NumPy.
 interfaces: dict[type, tuple[str, ...]] = {}
 layouts: dict[type, "Layout"] = {}
 
 
 @primitive
 def address_of(array: np.ndarray[Any, Any]) -> int:
-    if array.size and array.flags.writeable:  # Three times as fast as asking NumPy.
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
     return array.ctypes.data
 
 
@@ -79,16 +78,27 @@ class Array(Kind):
         return "q" * (1 + len(self.axes))
 
     def pack(self, value: Any) -> Sequence[Any]:
+        shape = value.shape
+        if value.dtype != self.dtype or len(shape) != len(self.axes) or self._misses_fixed_length(shape):
+            raise MismatchError(f"needs a {self.dtype} array with the axes {self.axes}, got {value.dtype} {shape}")
         flags = value.flags
-        usable = flags.c_contiguous and flags.aligned and (self.readonly or flags.writeable)
-        if not usable or value.dtype != self.dtype or value.ndim != len(self.axes):
-            raise MismatchError(f"needs a contiguous {self.dtype} array {self.axes}, got {value.dtype} {value.shape}")
-        return address_of(value), *value.shape
+        if flags.carray and value.size:
+            return _addressof(_char_at(value)), *shape
+        if not (flags.c_contiguous and flags.aligned and (self.readonly or flags.writeable)):
+            raise MismatchError("needs an array that is contiguous, aligned and writable")
+        return address_of(value) if value.size else 0, *shape
+
+    @cached_property
+    def _fixed(self) -> list[tuple[int, int]]:
+        return [(i, length) for i, length in enumerate(self.axes) if isinstance(length, int)]
+
+    def _misses_fixed_length(self, shape: tuple[int, ...]) -> bool:
+        return bool(self._fixed) and any(shape[i] != length for i, length in self._fixed)
 
     def unpack(self, words: Sequence[Any]) -> Any:
         address, *shape = words
         memory = (ctypes.c_char * (1 << 46)).from_address(address)
-        return np.ndarray(shape, self.dtype, memory)
+        return np.ndarray(shape, self.dtype, memory) if address else np.empty(shape, self.dtype)
 
 
 @dataclass(frozen=True)
@@ -171,10 +181,14 @@ class Layout:
             self.size += field.words.size
         self.arrays = [(f, f.kind) for f in self.fields.values() if isinstance(f.kind, Array)]
         self.kernels = [f for f in self.fields.values() if isinstance(f.kind, Part | Member | Several)]
-        own = {axis for _, kind in self.arrays for axis in kind.axes if isinstance(axis, str)}
-        self.axes: list[str] = sorted(
-            own.union(*(layouts[f.kind.cls].axes for f in self.kernels if isinstance(f.kind, Part)))
-        )
+        self.arrays_on: dict[str | int, list[tuple[Field, Array]]] = {}
+        for field, kind in self.arrays:
+            for axis in set(kind.axes):
+                self.arrays_on.setdefault(axis, []).append((field, kind))
+        inner = {f.name: layouts[f.kind.cls] for f in self.kernels if isinstance(f.kind, Part)}
+        self.part_names = list(inner)
+        own = {axis for axis in self.arrays_on if isinstance(axis, str)}
+        self.axes: list[str] = sorted(own.union(*(layout.axes for layout in inner.values())))
 
     def require_complete(self, kernel: object) -> None:
         """Refuse a kernel that compiled code would misread."""

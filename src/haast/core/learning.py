@@ -1,18 +1,17 @@
 """What a classifier's kernel does, and the few sums over votes that all of them share."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
-from haast.core.fields import Axes, Floats, Ints, PerClass, Row, make_row
+from haast.core.fields import Axes, Floats, Ints, PerClass, PerClassLane, Row, make_row
 from haast.core.kernel import compiled, interface
-from haast.core.lanes import LANES, load, splat, store, total
-from haast.core.native import native
+from haast.core.lanes import LANES, choose, load, load_whole, splat, store, total
 
 if TYPE_CHECKING:
     from haast.core.threads import Threads
 
 Weights = Annotated[Floats, Axes("row", readonly=True)]
 Codes = Annotated[Ints, Axes("row", readonly=True)]
-Guesses = Annotated[Ints, Axes("row")]
 Votes = Annotated[Floats, Axes("row", "class")]
 
 
@@ -23,9 +22,11 @@ class Rows:
     numbers: Annotated[Floats, Axes("row", "number", readonly=True)]
     categories: Annotated[Ints, Axes("row", "nominal", readonly=True)]
     labels: Codes
+    first_number_row: int
+    """The numbers may be a source's own, uncopied, and then start further on."""
 
     def features(self, i: int) -> Row:
-        return make_row(self.numbers[i], self.categories[i])
+        return make_row(self.numbers[self.first_number_row + i], self.categories[i])
 
 
 @interface
@@ -65,23 +66,27 @@ class ClassifierKernel(Learner):
             else:
                 self.predict(x, votes[i])
 
-    def _run_on(self, threads: "Threads", rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
-        """Do `run` from Python. An ensemble with independent members spreads them over the threads here."""
-        native(self.run)(rows, start, weights, votes)
+    def _shares_out(self, threads: "Threads") -> Callable[[Rows, int, Weights, Votes], None] | None:
+        """An ensemble with independent members returns a Python function that does `run` on the threads."""
+        return None
 
 
 def winner(votes: Floats) -> int:
     """The first class with the most votes, or -1 if none has any."""
     best, most = -1, 0.0
     for c in range(len(votes)):
-        if votes[c] > most:
-            best, most = c, votes[c]
+        best, most = choose(votes[c] > most, c, best), choose(votes[c] > most, votes[c], most)
     return best
 
 
 def clear(votes: Floats) -> None:
     for start in range(0, len(votes), LANES):
         store(splat(0.0), votes, start)
+
+
+def copy_votes(votes: PerClassLane, out: PerClass) -> None:
+    for start in range(0, len(out), LANES):
+        store(load_whole(votes, start), out, start)
 
 
 def add_shares(votes: Floats, out: Floats) -> None:
@@ -93,11 +98,6 @@ def add_shares(votes: Floats, out: Floats) -> None:
     if whole > 0.0:
         for start in range(0, len(votes), LANES):
             store(load(out, start) + load(votes, start) / whole, out, start)
-
-
-def choose_winners(votes: Votes, n_classes: int, guesses: Guesses) -> None:
-    for i in range(len(guesses)):
-        guesses[i] = winner(votes[i][:n_classes])
 
 
 def add_all_shares(votes: Votes, out: Votes) -> None:

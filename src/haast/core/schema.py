@@ -89,8 +89,10 @@ class Schema:
         for axis, need in needs.items():
             if need > (length := self._lengths[axis]):
                 self._lengths[axis] = max(need, length * 5 // 4) if need > 16 else need
-        groups = {f"{axis} group": math.ceil(self._lengths[axis] / LANES) for axis in ("class", "number")}
-        return self._lengths | groups
+        return self._lengths | {
+            "class lane": math.ceil(self._lengths["class"] / LANES) * LANES,
+            "number group": math.ceil(self._lengths["number"] / LANES),
+        }
 
     def to_json(self) -> dict[str, Any]:
         self.lengths()

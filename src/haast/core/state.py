@@ -9,7 +9,7 @@ import numpy as np
 
 from haast.core.errors import KernelError
 from haast.core.lanes import LANES
-from haast.core.layout import WORD, Array, Field, Part, address_of, layouts
+from haast.core.layout import WORD, Array, Field, address_of, layouts
 from haast.core.marks import primitive
 
 _CACHE_LINE = 64
@@ -61,17 +61,16 @@ def _plain_nbytes(root: object) -> int:
     return total
 
 
-def parts(kernel: object) -> Iterator[Any]:
+def parts(kernel: object) -> list[Any]:
     """`kernel` and its parts, which all share their axes. Kernels in lists and behind interfaces have their own."""
-    yield kernel
-    for field in layouts[type(kernel)].kernels:
-        if isinstance(field.kind, Part):
-            yield from parts(getattr(kernel, field.name))
+    found = [kernel]
+    for part in found:
+        found += map(vars(part).__getitem__, layouts[type(part)].part_names)
+    return found
 
 
-def _arrays_on(kernel: object, axis: str) -> Iterator[tuple[Any, Field, Array]]:
-    for part in parts(kernel):
-        yield from ((part, field, kind) for field, kind in layouts[type(part)].arrays if axis in kind.axes)
+def _arrays_on(kernel: object, axis: str) -> list[tuple[Any, Field, Array]]:
+    return [(part, *array) for part in parts(kernel) for array in layouts[type(part)].arrays_on.get(axis, ())]
 
 
 def bytes_per(kernel: object, axis: str) -> int:
@@ -149,7 +148,7 @@ def _resized(old: Any, field: Field, kind: Array, lengths: Mapping[Any, int]) ->
 
 
 def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-    if shape[-1] != LANES or dtype.itemsize != WORD:
+    if shape[-1] % LANES or dtype.itemsize != WORD or 0 in shape:
         return np.zeros(shape, dtype)
     # Lanes that straddle two cache lines take twice as long to load.
     memory = np.zeros(math.prod(shape) * WORD + _CACHE_LINE, np.uint8)

@@ -11,7 +11,6 @@ from haast.core.errors import DataError
 from haast.core.fields import Axes, Floats, Ints
 from haast.core.kernel import compiled
 from haast.core.learning import Codes, Rows, Weights
-from haast.core.native import native
 from haast.core.schema import Schema
 from haast.core.values import text_in_numeric_feature
 
@@ -31,63 +30,68 @@ class Recoder:
     """For each column, MISSING and then the code of each of its values; `first_values` points past the MISSING."""
     class_codes: Annotated[Ints, Axes("source class")]
     copies_numbers: bool
+    rows: Rows
+    # The arrays of `rows` again, to write through, and the weights.
     numbers: Annotated[Floats, Axes("row", "number")]
     categories: Annotated[Ints, Axes("row", "nominal")]
     labels: Annotated[Ints, Axes("row")]
     weights: Annotated[Floats, Axes("row")]
 
     def __init__(self) -> None:
-        self.source = Rows()
+        self.source, self.rows = Rows(), Rows()
 
-    def recode(self, start: int, stop: int, learning: bool, admitted: bool) -> int:
-        """Translate rows until one, that would be learned, brings something new; return it, or `stop`.
+    def recode(self, start: int, n_rows: int, learning: bool, admitted: bool) -> int:
+        """Translate rows into `rows` until one, that would be learned, brings something new; return how many came first.
 
         That row is translated too, as a row to predict: with no weight, and with what is new as missing.
         """
-        for i in range(start, stop):
-            is_new = self.recode_features(i)
-            label = self.source.labels[i]
-            weight = self.source_weights[i] if learning and label != MISSING else 0.0
-            self.labels[i] = code = self.class_codes[label] if weight > 0.0 else MISSING
-            if weight > 0.0 and (code == NEW or (is_new and not admitted)):
-                self.weights[i] = 0.0
+        source_labels, source_weights, class_codes = self.source.labels, self.source_weights, self.class_codes
+        labels, weights = self.labels, self.weights
+        self.rows.first_number_row = 0 if self.copies_numbers else start
+        has_features = self.copies_numbers or len(self.nominal_columns) > 0
+        for i in range(n_rows):
+            is_new = has_features and self.recode_features(start + i, i)
+            label = source_labels[start + i]
+            if not learning or label == MISSING or source_weights[start + i] == 0.0:
+                labels[i], weights[i] = MISSING, 0.0
+            elif class_codes[label] == NEW or (is_new and not admitted):
+                labels[i], weights[i] = MISSING, 0.0
                 return i
-            self.weights[i] = weight
-        return stop
+            else:
+                labels[i], weights[i] = class_codes[label], source_weights[start + i]
+        return n_rows
 
-    def recode_features(self, i: int) -> bool:
+    def recode_features(self, row: int, i: int) -> bool:
         is_new = False
         if self.copies_numbers:
-            for j in range(len(self.number_columns)):
-                number = self.source.numbers[i, j]
-                if self.number_columns[j] != NEW:
-                    self.numbers[i, self.number_columns[j]] = number
-                elif number == number:
+            given, numbers, columns = self.source.numbers[row], self.numbers[i], self.number_columns
+            for j in range(len(columns)):
+                if columns[j] != NEW:
+                    numbers[columns[j]] = given[j]
+                elif given[j] == given[j]:
                     is_new = True
-        for j in range(len(self.nominal_columns)):
-            code = self.codes[self.first_values[j] + self.source.categories[i, j]]
+        cells, categories, columns = self.source.categories[row], self.categories[i], self.nominal_columns
+        codes, first_values = self.codes, self.first_values
+        for j in range(len(columns)):
+            code = codes[first_values[j] + cells[j]]
             if code == NEW:
                 is_new, code = True, MISSING
-            if self.nominal_columns[j] != NEW:
-                self.categories[i, self.nominal_columns[j]] = code
+            if columns[j] != NEW:
+                categories[columns[j]] = code
         return is_new
 
 
 class Translator:
-    """Holds one block at a time, and its translation in `rows` and `weights`."""
+    """Holds one block at a time, and keeps a recoder's tables and buffers right for it."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self.rows = Rows()
         self.recoder = Recoder()
-        self.recode = native(self.recoder.recode)
+        self.rows = self.recoder.rows
         self._tables_for: tuple[Columns, int] | None = None
 
-    @property
-    def weights(self) -> Floats:
-        return self.recoder.weights
-
-    def begin(self, block: Block) -> None:
+    def begin(self, block: Block, batch: int) -> None:
+        """Get ready to translate `block`, `batch` rows at a time."""
         if self._tables_for != (block.columns, self.schema.version):
             block = _in_the_kinds_of(self.schema, block)
             self._make_tables(block.columns)
@@ -95,9 +99,9 @@ class Translator:
         recoder, source = self.recoder, self.recoder.source
         source.numbers, source.categories, source.labels = block.numbers, block.categories, block.labels
         recoder.source_weights = block.weights
-        if len(block) > len(recoder.labels):
-            self.rows.labels = recoder.labels = np.empty(len(block), np.int32)
-            recoder.weights = np.empty(len(block))
+        if batch > len(recoder.labels):
+            self.rows.labels = recoder.labels = np.empty(batch, np.int32)
+            recoder.weights = np.empty(batch)
             self._make_buffers()
         if not recoder.copies_numbers:
             self.rows.numbers = block.numbers

@@ -17,6 +17,7 @@ from haast.core.spec import build
 from haast.core.state import descendants
 from haast.core.tables import blocks_of
 from haast.core.threads import Threads
+from haast.core.walker import Answers
 from haast.evaluation.prequential import prequential
 from haast.streams.stream import Cached
 
@@ -136,16 +137,15 @@ class _Suite:
         features, labels, weights = map(list, zip(*self._rows, strict=True))
         for size, n_threads in ((1, 1), (7, 2), (300, 1), (len(labels), 1), (len(labels), 3)):
             where = f"in blocks of {size} on {n_threads} threads"
-            tested, taught, guesses = self._fresh(), self._fresh(), []
+            tested, taught, collected = self._fresh(), self._fresh(), Answers(len(labels), 0)
             with Threads(n_threads) as threads:
                 for start in range(0, len(labels), size):
                     part = features[start : start + size], labels[start : start + size], weights[start : start + size]
                     taught.learn_many(*part, threads=n_threads)
                     for block in blocks_of(*part):
-                        for chunk in tested._engine.run(block, threads, learn=True, predict=True):
-                            guesses += chunk.guesses.tolist()
+                        tested._engine.run(block, threads, learn=True, audience=collected)
             classes = [*tested._engine.schema.classes, None]
-            for i, (guess, shares) in enumerate(zip(guesses, answers, strict=True)):
+            for i, (guess, shares) in enumerate(zip(collected.guesses, answers, strict=True)):
                 _require(shares.get(classes[guess]) == max(shares.values(), default=None), f"{where}, row {i} differs")
             _require(self._state(tested) == state, f"tested and trained {where}, it ends up different")
             _require(self._state(taught) == state, f"learn_many {where} ends up different from learn_one")

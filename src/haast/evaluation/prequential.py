@@ -67,7 +67,7 @@ def _walk(stream: Stream, contestants: list[Contestant], baselines: Baselines, t
     n_rows, step = 0, 2048 if all(contestant.engine.is_compiled for contestant in contestants) else 16
 
     def test_then_train(rows: Block) -> None:
-        baselines.test_then_train(rows)
+        baselines.test_then_train(rows, threads)
         threads.each(lambda contestant: contestant.test_then_train(rows, threads), contestants)
 
     try:

@@ -3,7 +3,7 @@
 from haast.core.classifier import Classifier
 from haast.core.fields import PerClass, Row
 from haast.core.kernel import compiled
-from haast.core.learning import ClassifierKernel
+from haast.core.learning import ClassifierKernel, copy_votes
 from haast.core.random import Seed
 from haast.core.state import grow
 from haast.learners.statistics.class_weights import ClassWeights
@@ -29,7 +29,7 @@ class NaiveBayesKernel(ClassifierKernel):
         self.features.add(0, x, y, w)
 
     def predict(self, x: Row, out: PerClass) -> None:
-        self.features.posterior(0, self.classes.weights[0], x, out)
+        copy_votes(self.features.posterior(0, self.classes.weights[0], x), out)
 
     def check_state(self) -> bool:
         return len(self.classes.total) == self.features.n_slots() == 1

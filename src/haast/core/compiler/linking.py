@@ -18,9 +18,6 @@ from haast.core.digest import Exports
 from haast.core.errors import KernelError
 from haast.core.layout import WORD, Call
 
-# Well above LLVM's usual 250: Numba passes an array as seven values, so calls cost more than they seem to.
-_INLINING_THRESHOLD = 3000
-
 
 @dataclass
 class Unit:
@@ -126,7 +123,6 @@ def _link(library: Unfinished) -> Any:
 
 def _optimise(module: Any, machine: Any) -> None:
     options = binding.create_pipeline_tuning_options(speed_level=3)
-    options.inlining_threshold = _INLINING_THRESHOLD
     # Kernels vectorise by hand, with lanes. Their other loops are short, and LLVM's set-up for them costs more.
     options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
     passes = binding.create_pass_builder(machine, options)

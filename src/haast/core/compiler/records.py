@@ -147,7 +147,13 @@ class Words:
         match kind:
             case Scalar(type=scalar) if scalar is bool:
                 return self.builder.icmp_signed("!=", self.word(offset), I64(0))
-            case Scalar() | Part():
+            case Part():
+                record = self.word(offset, POINTER)
+                # Knowing that every field can be read, LLVM may read one before a loop that only might need it.
+                for fact, value in (("dereferenceable", layouts[kind.cls].size), ("align", WORD)):
+                    record.set_metadata(fact, self.builder.module.add_metadata([I64(value)]))
+                return record
+            case Scalar():
                 return self.word(offset, self.context.get_value_type(numba_type(kind)))
             case Member():
                 words = [self.word(offset, POINTER), self.word(offset + WORD, POINTER)]

@@ -19,6 +19,7 @@ from numba.extending import register_model
 from numba.core.imputils import lower_constant
 
 from haast.core.code_cache import BOUNDS_CHECKS
+from haast.core.compiler.forward_indices import ForwardIndexCompiler
 from haast.core.digest import is_ours, names_in, outer_values
 from haast.core.errors import KernelError
 from haast.core.marks import primitives, rare
@@ -144,15 +145,16 @@ def lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags.error_model = "numpy"
     flags.boundscheck = BOUNDS_CHECKS
     library = Unfinished(function.__name__)
+    pipeline = ForwardIndexCompiler if function.__module__.startswith("haast.") else compiler.Compiler
     _in_progress.append(function)
     try:
-        result = compiler.compile_extra(TYPING, TARGET, function, arguments, None, flags, {}, library=library)
+        result = compiler.compile_extra(TYPING, TARGET, function, arguments, None, flags, {}, library, pipeline)
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
         raise _in_one_line(function, error) from error
     finally:
         _in_progress.pop()
-    if function in rare:
-        library.modules[0].get_function(result.fndesc.mangled_name).add_function_attribute("noinline")
+    inlining = "noinline" if function in rare else "alwaysinline"
+    library.modules[0].get_function(result.fndesc.mangled_name).add_function_attribute(inlining)
     return result
 
 

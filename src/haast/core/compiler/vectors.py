@@ -103,27 +103,39 @@ def _splat(context: Any, builder: Any, value: Any) -> Any:
     return _broadcast(context, builder, value, types.float64, REALS)
 
 
-def _window(context: Any, builder: Any, values: Any, start: Any) -> tuple[Any, Any]:
-    """The address of the lanes at `start`, and which of them lie inside the array."""
+def _window(context: Any, builder: Any, values: Any, start: Any, least: int | None) -> tuple[Any, Any]:
+    """The address of the lanes at `start`, and how many cells the array has from there on."""
     array = context.make_array(_READ)(context, builder, values)
+    remaining = builder.sub(builder.extract_value(array.shape, 0), start)
     if BOUNDS_CHECKS:
-        with cgutils.if_unlikely(builder, builder.icmp_signed("<", start, I64(0))):
-            context.call_conv.return_user_exc(builder, IndexError, ("lanes start before the array",))
-    address = builder.bitcast(builder.gep(array.data, [start]), REALS.llvm.as_pointer())
-    return address, _positions(context, builder, "<", builder.sub(builder.extract_value(array.shape, 0), start))
+        outside = builder.icmp_signed("<", start, I64(0))
+        if least is not None:
+            outside = builder.or_(outside, builder.icmp_signed("<", remaining, I64(least)))
+        with cgutils.if_unlikely(builder, outside):
+            context.call_conv.return_user_exc(builder, IndexError, ("lanes are out of bounds",))
+    return builder.bitcast(builder.gep(array.data, [start]), REALS.llvm.as_pointer()), remaining
 
 
 def _load(context: Any, builder: Any, values: Any, start: Any, fill: Any) -> Any:
-    address, inside = _window(context, builder, values, start)
-    fill = _splat(context, builder, fill)
+    address, remaining = _window(context, builder, values, start, None)
+    inside, fill = _positions(context, builder, "<", remaining), _splat(context, builder, fill)
     return _llvm_function(builder, f"llvm.masked.load.v{LANES}f64.p0", REALS.llvm, address, I32(8), inside, fill)
 
 
 def _store(context: Any, builder: Any, value: Any, values: Any, start: Any) -> Any:
-    address, inside = _window(context, builder, values, start)
-    name = f"llvm.masked.store.v{LANES}f64.p0"
+    address, remaining = _window(context, builder, values, start, None)
+    name, inside = f"llvm.masked.store.v{LANES}f64.p0", _positions(context, builder, "<", remaining)
     call = _llvm_function(builder, name, ir.VoidType(), value, address, I32(8), inside)
     call.set_metadata("tbaa", alias_tag(builder.module, "not a field"))
+    return context.get_dummy_value()
+
+
+def _load_whole(context: Any, builder: Any, values: Any, start: Any) -> Any:
+    return builder.load(_window(context, builder, values, start, LANES)[0], align=8)
+
+
+def _store_whole(context: Any, builder: Any, value: Any, values: Any, start: Any) -> Any:
+    builder.store(value, _window(context, builder, values, start, LANES)[0], align=8)
     return context.get_dummy_value()
 
 
@@ -139,6 +151,8 @@ _READ, _WRITE = types.Array(types.float64, 1, "C", readonly=True), types.Array(t
 _instruction(lanes.splat, REALS, (types.float64,), _splat)
 _instruction(lanes.load, REALS, (_READ, types.int64, types.float64), _load)
 _instruction(lanes.store, types.none, (REALS, _WRITE, types.int64), _store)
+_instruction(lanes.load_whole, REALS, (_READ, types.int64), _load_whole)
+_instruction(lanes.store_whole, types.none, (REALS, _WRITE, types.int64), _store_whole)
 _instruction(lanes.lane, types.float64, (REALS, types.int64), lambda _, builder, v, i: builder.extract_element(v, i))
 _instruction(lanes.with_lane, REALS, (REALS, types.int64, types.float64), _with_lane)
 _instruction(lanes.any_lane, types.boolean, (MASK,), _any_lane)
@@ -156,6 +170,19 @@ def _where(condition: Any, *choices: Any) -> Resolved:
         return builder.select(values[0], *(_broadcast(context, builder, *pair, REALS) for pair in pairs))
 
     return REALS, (MASK, *given), emit
+
+
+@lowers(lanes.choose)
+def _choose(condition: Any, *choices: Any) -> Resolved:
+    is_whole = all(isinstance(choice, types.Integer) for choice in choices)
+    result = REALS if REALS in choices else types.int64 if is_whole else types.float64
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return result, (types.boolean, result, result), emit
 
 
 @lowers(lanes.rotate)

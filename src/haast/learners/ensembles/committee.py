@@ -1,6 +1,6 @@
 """Members that learn independently and vote. They can run one at a time over a block, or on threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -57,22 +57,30 @@ class Committee(ClassifierKernel):
                 member.run(rows, start + first, weights[first : first + _TURN], own)
                 add_all_shares(own, out)
 
-    def _run_on(self, threads: Threads, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
-        members = self.members
-        if threads.count == 1 or len(weights) * len(members) < _LEAST_SHARED_WORK or not is_compiled(members[0]):
-            return super()._run_on(threads, rows, start, weights, votes)
-        step = max(_TURN, _MOST_VOTES_HELD // (len(members) * max(votes.shape[1], 1)))
-        for first in range(0, len(weights), step):
-            _share_out(
-                members, threads, rows, start + first, weights[first : first + step], votes[first : first + step]
-            )
-        return None
+    def _shares_out(self, threads: Threads) -> Callable[[Rows, int, Weights, Votes], None] | None:
+        if threads.count == 1 or len(self.members) == 1 or not is_compiled(self.members[0]):
+            return None
+        runs = [native(member.run) for member in self.members]
+
+        def run(rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+            if len(weights) * len(runs) < _LEAST_SHARED_WORK:
+                return native(self.run)(rows, start, weights, votes)
+            step = max(_TURN, _MOST_VOTES_HELD // (len(runs) * max(votes.shape[1], 1)))
+            for first in range(0, len(weights), step):
+                _share_out(runs, threads, rows, start + first, weights[first : first + step], votes[first : first + step])
+            return None
+
+        return run
 
 
 def _share_out(
-    members: Sequence[ClassifierKernel], threads: Threads, rows: Rows, start: int, weights: Weights, votes: Votes
+    runs: Sequence[Callable[..., None]], threads: Threads, rows: Rows, start: int, weights: Weights, votes: Votes
 ) -> None:
-    own = np.zeros((len(members), *votes.shape))
-    threads.each(lambda m: native(members[m].run)(rows, start, weights, own[m]), range(len(members)))
-    for member_votes in own:
-        native(add_all_shares)(member_votes, votes)
+    own = np.zeros((len(runs), *votes.shape))
+    threads.each(lambda member: runs[member](rows, start, weights, own[member]), range(len(runs)))
+    native(_add_in_order)(own, votes)
+
+
+def _add_in_order(own: Annotated[Floats, Axes("member", "row", "class")], votes: Votes) -> None:
+    for member in range(len(own)):
+        add_all_shares(own[member], votes)

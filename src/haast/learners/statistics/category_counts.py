@@ -12,7 +12,7 @@ from haast.core.learning import clear, winner
 class CategoryCounts:
     counts: Annotated[Floats, Axes("slot", "category", "class")]
     totals: Annotated[Floats, Axes("slot", "nominal", "class")]
-    n_values: Annotated[Ints, Axes("slot", "nominal")]
+    n_values: Annotated[Floats, Axes("slot", "nominal")]
     nominal_of: Annotated[Ints, Axes("category", fill=-1), Index("nominal", optional=True)]
 
     def clear(self, slot: int) -> None:
@@ -40,12 +40,12 @@ class CategoryCounts:
     def likelihoods(self, slot: int, x: Row, first_class: int) -> tuple[Lanes, Lanes]:
         """For eight classes, the chance of `x`'s categories with Laplace's smoothing, as a factor and a logarithm."""
         counts, totals, n_values = self.counts[slot], self.totals[slot], self.n_values[slot]
-        factor, logarithm = splat(1.0), splat(0.0)
+        above, below, logarithm = splat(1.0), splat(1.0), splat(0.0)
         for nominal in range(len(x.categories)):
             category = x.categories[nominal]
-            if category >= 0:
-                smoothed_total = load(totals[nominal], first_class) + max(n_values[nominal], 1)
-                factor = factor * ((load(counts[category], first_class) + 1.0) / smoothed_total)
-                if any_lane(factor < 1e-100):
-                    factor, logarithm = splat(1.0), logarithm + log(factor)
-        return factor, logarithm
+            if category >= 0 and n_values[nominal] > 0.0:
+                above = above * (load(counts[category], first_class) + 1.0)
+                below = below * (load(totals[nominal], first_class) + n_values[nominal])
+                if any_lane(below > 1e100):
+                    above, below, logarithm = splat(1.0), splat(1.0), logarithm + log(above / below)
+        return above / below, logarithm

@@ -1,17 +1,18 @@
 """How much weight each class has had."""
 
+import math
 from typing import Annotated
 
 from haast.core.fields import Axes, Floats, Index, Ints, PerClass
 from haast.core.kernel import compiled
-from haast.core.lanes import LANES, load, store
-from haast.core.learning import clear
+from haast.core.lanes import LANES, choose, load_whole, splat, store_whole, with_lane
+from haast.core.learning import copy_votes
 from haast.core.state import grow
 
 
 @compiled
 class ClassWeights:
-    weights: Annotated[Floats, Axes("node", "class")]
+    weights: Annotated[Floats, Axes("node", "class lane")]
     total: Annotated[Floats, Axes("node")]
     leader: Annotated[Ints, Axes("node"), Index("class")]
     """The first class with the most weight."""
@@ -21,21 +22,22 @@ class ClassWeights:
             grow(self, "node", n_nodes)
 
     def clear(self, node: int) -> None:
-        clear(self.weights[node])
+        for first in range(0, self.weights.shape[1], LANES):
+            store_whole(splat(0.0), self.weights[node], first)
         self.total[node] = 0.0
         self.leader[node] = 0
 
     def add(self, node: int, y: int, w: float) -> None:
         weights, leader = self.weights[node], self.leader[node]
-        weights[y] += w
+        weight, to_match = weights[y] + w, choose(y == leader, math.inf, weights[leader])
+        first = y & -LANES
+        store_whole(load_whole(weights, first) + with_lane(splat(0.0), y - first, w), weights, first)
         self.total[node] += w
-        # One test, and so one branch that is nearly always right, in place of two that are not.
-        if (y != leader) & (weights[y] >= weights[leader]) and (weights[y] > weights[leader] or y < leader):
+        if weight >= to_match and (weight > to_match or y < leader):
             self.leader[node] = y
 
     def vote(self, node: int, out: PerClass) -> None:
-        for start in range(0, len(out), LANES):
-            store(load(self.weights[node], start), out, start)
+        copy_votes(self.weights[node], out)
 
     def errors(self, node: int) -> float:
         """The weight outside the leading class."""

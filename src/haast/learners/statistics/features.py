@@ -3,9 +3,9 @@
 import math
 from typing import Annotated
 
-from haast.core.fields import Axes, Floats, PerClass, Row
+from haast.core.fields import Axes, Floats, PerClassLane, Row
 from haast.core.kernel import compiled
-from haast.core.lanes import LANES, exp, larger, largest, load, splat, store, where, with_lane
+from haast.core.lanes import LANES, exp, larger, largest, load_whole, splat, store_whole, where, with_lane
 from haast.learners.statistics.category_counts import CategoryCounts
 from haast.learners.statistics.gaussians import Gaussians
 
@@ -14,12 +14,15 @@ from haast.learners.statistics.gaussians import Gaussians
 class FeatureStatistics:
     gaussians: Gaussians
     categories: CategoryCounts
-    logarithms: Annotated[Floats, Axes("class group", LANES, scratch=True)]
-    factors: Annotated[Floats, Axes("class group", LANES, scratch=True)]
+    logarithms: Annotated[Floats, Axes("class lane", scratch=True)]
+    votes: Annotated[Floats, Axes("class lane", scratch=True)]
 
     def __init__(self, for_bayes: bool) -> None:
         self.gaussians = Gaussians(keeps_densities=for_bayes)
         self.categories = CategoryCounts()
+
+    def n_classes(self) -> int:
+        return int(self.gaussians.cells.shape[1])
 
     def n_slots(self) -> int:
         return min(len(self.gaussians.cells), len(self.categories.counts))
@@ -32,21 +35,23 @@ class FeatureStatistics:
         self.gaussians.add(slot, x, y, w)
         self.categories.add(slot, x, y, w)
 
-    def posterior(self, slot: int, prior: PerClass, x: Row, out: PerClass) -> None:
-        """Write each class's prior weight times the likelihood of `x`, scaled so that they cannot all underflow."""
+    def posterior(self, slot: int, prior: PerClassLane, x: Row) -> PerClassLane:
+        """Each class's prior weight times the likelihood of `x`, scaled so that they cannot all underflow."""
+        votes, logarithms, n_classes = self.votes, self.logarithms, self.n_classes()
         highest = splat(-math.inf)
-        for group in range(len(self.factors)):
-            first = group * LANES
-            numeric = splat(0.0)
-            for c in range(first, min(first + LANES, len(prior)) if len(x) else 0):
-                if prior[c] > 0.0:
-                    numeric = with_lane(numeric, c - first, self.gaussians.log_likelihood(slot, x, c))
-            factor, logarithm = self.categories.likelihoods(slot, x, first)
-            weights = load(prior, first)
-            logarithm = where(weights > 0.0, logarithm + numeric, -math.inf)
+        for first in range(0, len(votes), LANES):
+            weights, logarithm = load_whole(prior, first), splat(0.0)
+            if len(x) > 0:
+                for c in range(first, min(first + LANES, n_classes)):
+                    logarithm = with_lane(logarithm, c - first, self.gaussians.log_likelihood(slot, x, c))
+            logarithm = where(weights > 0.0, logarithm, -math.inf)
+            if len(x.categories) > 0:
+                factor, more = self.categories.likelihoods(slot, x, first)
+                weights, logarithm = weights * factor, logarithm + more
             highest = larger(logarithm, highest)
-            store(logarithm, self.logarithms[group])
-            store(weights * factor, self.factors[group])
+            store_whole(logarithm, logarithms, first)
+            store_whole(weights, votes, first)
         top = largest(highest)
-        for group in range(len(self.factors)):
-            store(load(self.factors[group]) * exp(load(self.logarithms[group]) - top), out, group * LANES)
+        for first in range(0, len(votes), LANES):
+            store_whole(load_whole(votes, first) * exp(load_whole(logarithms, first) - top), votes, first)
+        return votes

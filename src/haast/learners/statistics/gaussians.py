@@ -38,10 +38,9 @@ class Gaussians:
             cell = groups[group]
             value = load(x, group * LANES, math.nan)
             present, before, mean = value == value, load(cell[WEIGHT]), load(cell[MEAN])
-            is_first = present & (before == 0.0)
-            store(where(is_first, value, smaller(value, load(cell[LOWEST]))), cell[LOWEST])
-            store(where(is_first, value, larger(value, load(cell[HIGHEST]))), cell[HIGHEST])
-            weight = where(present, before + w, before)
+            store(smaller(value, where(before > 0.0, load(cell[LOWEST]), math.inf)), cell[LOWEST])
+            store(larger(value, where(before > 0.0, load(cell[HIGHEST]), -math.inf)), cell[HIGHEST])
+            weight = before + where(present, w, 0.0)
             deviation = where(present, value - mean, 0.0)
             step = deviation * where(present, w / weight, 0.0)
             squares = load(cell[SQUARES]) + before * deviation * step

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from haast.core.fields import Axes, Floats, PerClass, Row
 from haast.core.kernel import compiled
+from haast.core.lanes import LANES, choose, load_whole, store
 from haast.core.learning import winner
 from haast.learners.statistics.class_weights import ClassWeights
 from haast.learners.statistics.features import FeatureStatistics
@@ -22,7 +23,6 @@ class ClassLeaves:
     weight_seen: Annotated[Floats, Axes("slot")]
     bayes_lead: Annotated[Floats, Axes("slot")]
     """The weight that naive Bayes got right, less the weight that the majority class did."""
-    votes: Annotated[Floats, Axes("class", scratch=True)]
 
     def __init__(self, prediction: str, bayes_after: float) -> None:
         self.may_use_bayes, self.is_adaptive = prediction != "mc", prediction == "nba"
@@ -34,32 +34,20 @@ class ClassLeaves:
         self.features.clear(slot)
         self.weight_seen[slot] = self.bayes_lead[slot] = 0.0
 
-    def trusts_bayes(self, node: int, slot: int) -> bool:
-        if slot == PARKED or not self.may_use_bayes:
-            return False
-        return bool(self.bayes_lead[slot] >= 0.0 and self.classes.total[node] >= self.bayes_after)
-
-    def predict(self, node: int, slot: int, x: Row, out: PerClass) -> None:
-        if self.trusts_bayes(node, slot):
-            self.features.posterior(slot, self.classes.weights[node], x, out)
+    def step(self, node: int, slot: int, x: Row, y: int, w: float, out: PerClass) -> None:
+        """Predict into `out`, unless it is empty; then learn, unless `w` is 0. One pass of naive Bayes serves both."""
+        majority = self.classes.weights[node]
+        if (self.is_adaptive and w > 0.0) or (self.may_use_bayes and len(out) > 0):
+            bayes = self.features.posterior(slot, majority, x)
+            trusted = (self.bayes_lead[slot] >= 0.0) & (self.classes.total[node] >= self.bayes_after)
+            for first in range(0, len(out), LANES):
+                store(choose(trusted, load_whole(bayes, first), load_whole(majority, first)), out, first)
+            if self.is_adaptive and w > 0.0:
+                bayes_wins = winner(bayes[: self.features.n_classes()]) == y
+                self.bayes_lead[slot] += choose(bayes_wins, w, 0.0) - choose(self.classes.leader[node] == y, w, 0.0)
         else:
             self.classes.vote(node, out)
-
-    def test_then_train(self, node: int, slot: int, x: Row, y: int, w: float, out: PerClass) -> None:
-        """One pass of naive Bayes serves both the prediction and the leaf's own record of it."""
-        trusted = self.trusts_bayes(node, slot)
-        if trusted or (self.is_adaptive and slot != PARKED):
-            self.features.posterior(slot, self.classes.weights[node], x, out)
-            if self.is_adaptive:
-                self.bayes_lead[slot] += w * (int(winner(out) == y) - int(self.classes.leader[node] == y))
-        if not trusted:
-            self.classes.vote(node, out)
-        self.add(node, slot, x, y, w)
-
-    def learn(self, node: int, slot: int, x: Row, y: int, w: float) -> None:
-        if self.is_adaptive:
-            self.test_then_train(node, slot, x, y, w, self.votes)
-        else:
+        if w > 0.0:
             self.add(node, slot, x, y, w)
 
     def add(self, node: int, slot: int, x: Row, y: int, w: float) -> None:

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from haast.core.fields import Axes, Floats, Ints, PerClass
+from haast.core.fields import Axes, Floats, Ints, PerClass, PerClassLane
 from haast.core.kernel import compiled
 from haast.core.lanes import LANES, LN_2, Lanes, lane, larger, load, log, smaller, splat, total, where
 from haast.core.learning import winner
@@ -64,7 +64,7 @@ class ClassSplitter:
         return weight, lane(self.impurity(splat(weight), splat(total(terms))), 0)
 
     @rarely
-    def search(self, features: FeatureStatistics, slot: int, classes: PerClass, weight: float) -> None:
+    def search(self, features: FeatureStatistics, slot: int, classes: PerClassLane, weight: float) -> None:
         """Leave in `best` the best split of a slot that has seen `weight`, in no class that `classes` lacks."""
         self.best.reset()
         for group in range(features.gaussians.cells.shape[2]):
@@ -72,12 +72,12 @@ class ClassSplitter:
         self.search_categories(features, slot, weight)
 
     def search_numbers(
-        self, features: FeatureStatistics, slot: int, classes: PerClass, weight: float, group: int
+        self, features: FeatureStatistics, slot: int, classes: PerClassLane, weight: float, group: int
     ) -> None:
         """Try evenly spaced thresholds on eight features at once (Pfahringer, Holmes and Kirkby, 2008)."""
         cells = features.gaussians.cells[slot]
         lowest, highest, known, terms = splat(math.inf), splat(-math.inf), splat(0.0), splat(0.0)
-        for c in range(len(classes)):
+        for c in range(len(cells)):
             if classes[c] > 0.0:
                 seen = load(cells[c, group, WEIGHT])
                 lowest = where(seen > 0.0, smaller(load(cells[c, group, LOWEST]), lowest), lowest)
@@ -89,7 +89,7 @@ class ClassSplitter:
         for step in range(self.n_thresholds):
             threshold = lowest + spacing * (step + 1)
             left, left_terms, right_terms = splat(0.0), splat(0.0), splat(0.0)
-            for c in range(len(classes)):
+            for c in range(len(cells)):
                 if classes[c] > 0.0:
                     below = features.gaussians.weight_up_to(slot, c, group, threshold)
                     left, left_terms = left + below, left_terms + self.term(below)

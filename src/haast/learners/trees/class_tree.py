@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
-
 from haast.core.block import Name
 from haast.core.classifier import Classifier
 from haast.core.parameters import parameter
@@ -52,7 +50,7 @@ class ClassTree(Classifier, abstract=True):
     @property
     def n_leaves(self) -> int:
         nodes = self._tree()[0]
-        return int(np.count_nonzero((nodes.number[: nodes.size] < 0) & (nodes.nominal[: nodes.size] < 0)))
+        return nodes.size - len(nodes.tests())
 
     @property
     def depth(self) -> int:

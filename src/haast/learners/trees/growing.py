@@ -4,18 +4,19 @@ from typing import Annotated
 
 import numpy as np
 
-from haast.core.fields import Axes, Floats, PerClass, Row
+from haast.core.fields import Axes, Floats, Ints, PerClass, Row
 from haast.core.kernel import compiled
-from haast.core.learning import ClassifierKernel
+from haast.core.learning import ClassifierKernel, Rows, Votes, Weights
 from haast.core.marks import rarely
 from haast.core.state import bytes_per, grow, keep, nbytes
 from haast.learners.trees.class_leaves import ClassLeaves
 from haast.learners.trees.class_splitter import ClassSplitter
-from haast.learners.trees.nodes import ROOT, Nodes
+from haast.learners.trees.nodes import BATCH, ROOT, Nodes
 from haast.learners.trees.slots import PARKED, Slots
 from haast.learners.trees.splits import hoeffding_bound
 
 _NODE_SHARE, _EDGE_SHARE = 1 / 4, 1 / 16  # Of the budget. Slots get the rest.
+_FIRST_SLOT_BYTES = 1 << 15
 _MOST_POSITIONS = 2**30  # Indices have 32 bits.
 
 
@@ -35,6 +36,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
     max_bytes: float
     max_nodes: int
     max_slots: int
+    first_slots: int
 
     def __init__(
         self,
@@ -49,7 +51,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
         self.nodes, self.slots, self.leaves, self.splitter = Nodes(), Slots(), leaves, splitter
         self.grace_period, self.delta, self.tau = grace_period, delta, tau
         self.max_depth, self.max_bytes = max_depth, max_bytes
-        grow(self, "node", 1)
+        grow(self, "node", 64)
         grow(self, "slot", 1)
         self.nodes.size = 1
 
@@ -59,26 +61,51 @@ class HoeffdingTreeKernel(ClassifierKernel):
         self.leaves.classes.clear(ROOT)
 
     def predict(self, x: Row, out: PerClass) -> None:
-        node = self.nodes.descend(ROOT, x)
-        self.leaves.predict(node, self.slots.slot_of[node], x, out)
+        self.step(ROOT, x, 0, 0.0, out)
 
     def learn(self, x: Row, y: int, w: float) -> None:
-        node = self.nodes.descend(ROOT, x)
-        slot = self.slots.slot_of[node]
-        if slot == PARKED:
-            self.learn_without_slot(node, x, y, w)
-        else:
-            self.leaves.learn(node, slot, x, y, w)
-            self.split_if_due(node, slot)
+        self.step(ROOT, x, y, w, self.leaves.features.votes[:0])
 
     def test_then_train(self, x: Row, y: int, w: float, out: PerClass) -> None:
-        node = self.nodes.descend(ROOT, x)
+        self.step(ROOT, x, y, w, out)
+
+    def run(self, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+        """A tree only ever gains nodes, so a batch can be sent down it first and each row go on from there."""
+        for first in range(0, len(weights), BATCH):
+            reached = self.nodes.descend_together(rows, start + first, min(BATCH, len(weights) - first))
+            k = 0
+            while k < len(reached):
+                k = self.run_plain_rows(rows, start + first, weights[first:], votes[first:], reached, k)
+                if k < len(reached):
+                    i = first + k
+                    out = votes[i] if len(votes) > 0 else self.leaves.features.votes[:0]
+                    self.step(reached[k], rows.features(start + i), rows.labels[start + i], weights[i], out)
+                    k += 1
+
+    def run_plain_rows(self, rows: Rows, start: int, weights: Weights, votes: Votes, reached: Ints, k: int) -> int:
+        """Do `step` from row `k` on, up to a row that may change the tree. A loop without calls compiles tighter."""
+        nothing = self.leaves.features.votes[:0]
+        while k < len(reached):
+            slot, w = self.slots.slot_of[reached[k]], weights[k]
+            if slot == PARKED or self.leaves.weight_seen[slot] + w >= self.next_attempt[slot]:
+                break
+            out = votes[k] if len(votes) > 0 else nothing
+            self.leaves.step(reached[k], slot, rows.features(start + k), rows.labels[start + k], w, out)
+            k += 1
+        return k
+
+    @rarely
+    def step(self, node: int, x: Row, y: int, w: float, out: PerClass) -> None:
+        """Go down from `node`; predict into `out`, unless it is empty; then learn, unless `w` is 0."""
+        if not self.nodes.is_leaf(node):
+            node = self.nodes.descend(node, x)
         slot = self.slots.slot_of[node]
         if slot == PARKED:
             self.leaves.classes.vote(node, out)
-            self.learn_without_slot(node, x, y, w)
+            if w > 0.0:
+                self.learn_without_slot(node, x, y, w)
         else:
-            self.leaves.test_then_train(node, slot, x, y, w, out)
+            self.leaves.step(node, slot, x, y, w, out)
             self.split_if_due(node, slot)
 
     @rarely
@@ -99,7 +126,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
 
     def claim_slot(self, leaf: int) -> int:
         if self.slots.is_full() and len(self.next_attempt) < self.max_slots:
-            grow(self, "slot", min(_roomier(len(self.next_attempt)), self.max_slots))
+            grow(self, "slot", min(max(_roomier(len(self.next_attempt)), self.first_slots), self.max_slots))
         promise = self.leaves.classes.errors(leaf)
         slot = self.slots.claim(leaf, promise) if self.slots.may_claim(promise) else PARKED
         if slot != PARKED:
@@ -110,7 +137,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
     def has_room(self, n_new: int) -> bool:
         needed = self.nodes.size + n_new
         if len(self.nodes.depth) < needed <= self.max_nodes:
-            grow(self, "node", min(max(_roomier(needed), 64), self.max_nodes))
+            grow(self, "node", min(_roomier(needed), self.max_nodes))
         return needed <= len(self.nodes.depth)
 
     def split_if_due(self, leaf: int, slot: int) -> None:
@@ -142,6 +169,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
         self.nodes.max_edges = _positions(self.max_bytes * _EDGE_SHARE, self.nodes.edges.itemsize, least=0)
         rest = budget * (1 - _NODE_SHARE) - self.max_bytes * _EDGE_SHARE
         self.max_slots = _positions(rest, slot_bytes, least=1)
+        self.first_slots = _FIRST_SLOT_BYTES // slot_bytes
         if n_nodes > self.max_nodes or n_slots > self.max_slots:
             self.nodes.prune_to(self.max_nodes)
             keep(self, "slot", self.slots.most_promising(self.max_slots, self.nodes.size))

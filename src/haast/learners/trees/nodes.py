@@ -3,13 +3,16 @@
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from haast.core.fields import Axes, Count, Floats, Index, Ints, Row
 from haast.core.kernel import compiled
+from haast.core.learning import Rows
 from haast.core.state import grow
 from haast.learners.trees.splits import EVERY_CATEGORY, BestSplit
 
 ROOT, NO_NODE = 0, -1
+BATCH = 256
 
 
 @compiled
@@ -40,37 +43,57 @@ class Nodes:
     rank: Annotated[Ints, Axes("category", fill=-1), Index("category", optional=True)]
     """A category's place among the edges of any node that tests its feature."""
     n_ranked: Annotated[Ints, Axes("nominal"), Count("category")]
+    reached: Annotated[Ints, Axes(BATCH, scratch=True)]
+    # The rows still walking and their nodes, for this level and the next.
+    walkers: Annotated[Ints, Axes(2, BATCH, scratch=True)]
+    at: Annotated[Ints, Axes(2, BATCH, scratch=True)]
 
     def reset(self) -> None:
         self.size = self.edges_used = 0
         self.add_leaf(0)
 
     def is_leaf(self, node: int) -> bool:
-        return bool(self.number[node] < 0 and self.nominal[node] < 0)
+        return bool(self.first_child[node] == ROOT)
 
     def descend(self, node: int, x: Row) -> int:
         """Follow `x` down from `node` to a leaf, or to a node that has no branch for its category."""
-        while True:
+        while not self.is_leaf(node):
             child = self.child(node, x)
-            if child == NO_NODE:
-                return node
+            if child == node:
+                break
             node = child
+        return node
+
+    def descend_together(self, rows: Rows, start: int, n_rows: int) -> Ints:
+        """Do `descend` for up to BATCH rows, a level at a time, so that none waits for another's comparisons."""
+        reached, walkers, at = self.reached, self.walkers, self.at
+        for k in range(n_rows):
+            reached[k], walkers[0, k], at[0, k] = ROOT, k, ROOT
+        n_walking, now = 0 if self.is_leaf(ROOT) else n_rows, 0
+        while n_walking > 0:
+            n_left = 0
+            for m in range(n_walking):
+                k, node = walkers[now, m], at[now, m]
+                reached[k] = child = self.child(node, rows.features(start + k))
+                walkers[1 - now, n_left], at[1 - now, n_left] = k, child
+                n_left += int((child != node) & (not self.is_leaf(child)))
+            n_walking, now = n_left, 1 - now
+        return reached[:n_rows]
 
     def child(self, node: int, x: Row) -> int:
+        """The child of a test that `x` goes to, or the node itself if it has no branch for `x`."""
         number = self.number[node]
         if number >= 0:
             value = x[number]
             if value != value:
                 return int(self.default_child[node])
             return int(self.first_child[node] + (value > self.threshold[node]))
-        if self.nominal[node] < 0:
-            return NO_NODE
         category = x.categories[self.nominal[node]]
         if category < 0:
             return int(self.default_child[node])
         if self.category[node] != EVERY_CATEGORY:
             return int(self.first_child[node] + (category != self.category[node]))
-        return self.branch(node, category)
+        return max(self.branch(node, category), node)
 
     def branch(self, node: int, category: int) -> int:
         rank = self.rank[category]
@@ -80,6 +103,7 @@ class Nodes:
         leaf = self.size
         self.size += 1
         self.number[leaf] = self.nominal[leaf] = -1
+        self.first_child[leaf] = ROOT
         self.first_edge[leaf] = self.n_edges[leaf] = 0
         self.depth[leaf] = depth
         return leaf
@@ -116,11 +140,15 @@ class Nodes:
         self.first_edge[node], self.n_edges[node], self.edges_used = start, width, start + width
         return True
 
+    def tests(self) -> NDArray[np.intp]:
+        """The nodes that are not leaves."""
+        return np.flatnonzero(self.first_child[: self.size])
+
     def prune_to(self, size: int) -> None:
         """Undo the latest splits until at most `size` nodes are left."""
         if self.size <= size:
             return
-        is_test = (self.number >= 0) | (self.nominal >= 0)
+        is_test = self.first_child != ROOT
         is_binary = (self.number >= 0) | (self.category != EVERY_CATEGORY)
         if (is_test & is_binary & (self.first_child == size - 1))[:size].any():
             size -= 1  # Its two children go or stay together.
@@ -132,11 +160,11 @@ class Nodes:
 
     def check_state(self) -> bool:
         """Whether every walk ends, inside the arrays."""
-        tests = np.flatnonzero((self.number >= 0) | (self.nominal >= 0))
-        tests = tests[tests < self.size]
+        tests = self.tests()
         is_binary = (self.number[tests] >= 0) | (self.category[tests] != EVERY_CATEGORY)
         children = np.stack([self.first_child[tests], self.first_child[tests] + is_binary, self.default_child[tests]])
-        if self.size < 1 or not ((tests < children) & (children < self.size)).all():
+        has_feature = (self.number >= 0) | (self.nominal >= 0)
+        if self.size < 1 or not has_feature[tests].all() or not ((tests < children) & (children < self.size)).all():
             return False
         for node in tests[~is_binary]:
             start, stop = self.first_edge[node], int(self.first_edge[node]) + int(self.n_edges[node])

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from haast.core.block import Name
 from haast.core.schema import Schema
 from haast.learners.trees.nodes import NO_NODE, ROOT, Nodes
@@ -52,7 +50,7 @@ def lines(nodes: Nodes, schema: Schema, max_depth: int | None) -> Iterator[tuple
 def importances(nodes: Nodes, schema: Schema) -> dict[Name, float]:
     """Each feature's share of the impurity that all splits removed, largest first."""
     gains = dict.fromkeys([*schema.numeric, *schema.categorical], 0.0)
-    for node in np.flatnonzero((nodes.number >= 0)[: nodes.size] | (nodes.nominal >= 0)[: nodes.size]).tolist():
+    for node in nodes.tests().tolist():
         gains[feature_name(nodes, schema, node)] += float(nodes.gain[node])
     whole = sum(gains.values()) or 1.0
     return {name: gain / whole for name, gain in sorted(gains.items(), key=lambda item: -item[1])}

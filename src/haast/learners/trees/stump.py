@@ -13,7 +13,7 @@ from haast.learners.statistics.class_weights import ClassWeights
 from haast.learners.statistics.features import FeatureStatistics
 from haast.learners.trees.class_splitter import ClassSplitter
 from haast.learners.trees.class_tree import ClassTree
-from haast.learners.trees.nodes import NO_NODE, ROOT, Nodes
+from haast.learners.trees.nodes import ROOT, Nodes
 
 
 @compiled
@@ -40,8 +40,7 @@ class DecisionStumpKernel(ClassifierKernel):
         self.last_attempt = 0.0
 
     def predict(self, x: Row, out: PerClass) -> None:
-        child = self.nodes.child(ROOT, x)
-        self.classes.vote(ROOT if child == NO_NODE else child, out)
+        self.classes.vote(ROOT if self.nodes.is_leaf(ROOT) else self.nodes.child(ROOT, x), out)
 
     def learn(self, x: Row, y: int, w: float) -> None:
         self.classes.add(ROOT, y, w)

@@ -1,0 +1,3 @@
+from haast.cli.main import main
+
+main()
