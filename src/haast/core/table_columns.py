@@ -90,7 +90,7 @@ def categories_of(source: Any, what: str) -> Coded:
 
 def _unwrapped(source: Any, what: str) -> Any:
     """Return a sequence, a plain NumPy array, an Arrow array or codes."""
-    if type(source) is np.ndarray and source.ndim == 1:
+    if isinstance(source, Coded) or (type(source) is np.ndarray and source.ndim == 1):
         return source
     library = library_of(source)
     if not library and isinstance(source, Sequence) and not isinstance(source, str | bytes):

@@ -1,0 +1,1 @@
+"""Text files and pipes as blocks: CSV, TSV and ARFF."""

@@ -1,0 +1,110 @@
+"""Where the rows and cells of a CSV file end.
+
+PyArrow takes a quote that is never closed, or a space before one, for part of a cell. These patterns check the
+quoting first, and tidy whatever PyArrow would misread.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from haast.core.errors import DataError
+from haast.streams.files.text import MAX_LINE_BYTES, Text
+
+DELIMITERS = "\t;,|"
+"""In order of preference: commas are common inside the cells of files that use the others."""
+NO_QUOTING = "--no-quoting (quoting=False in Python)"
+
+
+class Dialect:
+    def __init__(self, delimiter: str, quoting: bool) -> None:
+        self.delimiter = delimiter
+        self.quoting = quoting
+        self.padding = b" \t".replace(delimiter.encode(), b"")
+        mark, pad = re.escape(delimiter.encode()), b"[%s]*" % self.padding
+        opening = pad + (b'"' if quoting else b"(?!)")
+        inside = b'[^"]*+(?:""[^"]*+)*+'
+        cell = b'(?:%s%s"%s|(?!%s)[^%s\n]*+)' % (opening, inside, pad, opening, mark)
+        # The first alternative passes over any number of cells without quotes at once.
+        leading_cells = b'(?:[^"\n]*%s|%s%s)*+' % (mark, cell, mark)
+        self._row = re.compile(leading_cells + cell + b"\n")
+        self._rows = re.compile(b"(?:%s)*+" % self._row.pattern)
+        self._open_row = re.compile(leading_cells + opening + inside + rb"\Z")
+        self._cell = re.compile(b"(%s)[%s\n]" % (cell, mark))
+        self._empty_row = re.compile(b'(?:[%s%s]|"")*+\n' % (self.padding, mark))
+        self._padded_quotes = [quote % pad for pad in self.padding for quote in (b'%c"', b'"%c')]
+
+    def has_quotes(self, data: bytes) -> bool:
+        return self.quoting and b'"' in data
+
+    def whole_rows(self, text: Text) -> int:
+        """Return how many bytes of the buffer are whole rows, reading more if none are; 0 at the end."""
+        while text.buffer or text.more():
+            if not self.has_quotes(text.buffer):
+                return len(text.buffer)
+            if (match := self._rows.match(text.buffer)) and match.end():
+                return match.end()
+            self._read_rest_of_row(text, 0)
+        return 0
+
+    def peek_rows(self, text: Text) -> Iterator[tuple[int, bytes]]:
+        """Yield the offset and bytes of each coming row that is not empty, and leave them in the buffer."""
+        start = 0
+        while start < len(text.buffer) or text.more():
+            if match := self._row.match(text.buffer, start):
+                if not self._empty_row.fullmatch(match[0]):
+                    yield start, match[0]
+                start = match.end()
+            else:
+                self._read_rest_of_row(text, start)
+
+    def rows(self, data: bytes) -> list[bytes]:
+        return self._row.findall(data)
+
+    def split(self, row: bytes) -> list[str]:
+        """Return one row's cells, without padding or quotes."""
+        quoted = self.has_quotes(row)
+        cells = [cell.decode(errors="surrogateescape") for cell in self._raw_cells(row)]
+        if quoted:
+            cells = [cell[1:-1].replace('""', '"') if cell.startswith('"') else cell for cell in cells]
+        return [cell.strip() for cell in cells]
+
+    def is_tidy(self, data: bytes) -> bool:
+        """Whether PyArrow either reads these rows rightly or refuses them."""
+        return not (self.has_quotes(data) and any(padded in data for padded in self._padded_quotes))
+
+    def tidy(self, data: bytes) -> bytes:
+        """Remove padding and empty rows."""
+        mark = self.delimiter.encode()
+        rows = (row for row in self.rows(data) if not self._empty_row.fullmatch(row))
+        return b"".join(mark.join(self._raw_cells(row)) + b"\n" for row in rows)
+
+    def _raw_cells(self, row: bytes) -> list[bytes]:
+        cells = self._cell.findall(row) if self.has_quotes(row) else row[:-1].split(self.delimiter.encode())
+        return [cell.strip(self.padding) for cell in cells]
+
+    def _read_rest_of_row(self, text: Text, start: int) -> None:
+        is_open = self._open_row.match(text.buffer, start)
+        if is_open and len(text.buffer) - start <= MAX_LINE_BYTES and text.more():
+            return
+        if is_open and text.failure:
+            raise text.failure
+        cell, position = 1, start
+        while match := self._cell.match(text.buffer, position):
+            cell, position = cell + 1, match.end()
+        problem = f"the quote that opens cell {cell} is not closed at the end of a cell."
+        raise text.error(f"{problem} If quotes are ordinary characters in this file, pass {NO_QUOTING}.", position)
+
+
+def guess_delimiter(text: Text, n_lines: int) -> str:
+    """Choose the mark in the first line that the most leading lines have equally often."""
+    lines = list(islice((line for line in text.peek_lines() if line.strip()), n_lines))
+    if not lines:
+        raise text.failure or DataError(f"{text.name} is empty.")
+    lines = re.sub(b'"[^"]*"', b"", b"\n".join(lines)).split(b"\n")
+
+    def agreement(delimiter: str) -> int:
+        counts = [line.count(delimiter.encode()) for line in lines]
+        return counts[0] and counts.count(counts[0])
+
+    return max(DELIMITERS, key=agreement)

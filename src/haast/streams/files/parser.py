@@ -1,0 +1,147 @@
+"""What the text formats share: PyArrow parses a chunk, and a chunk that it refuses is searched for its bad row."""
+
+import codecs
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from haast.core.block import Block, Name, Value
+from haast.core.errors import DataError
+from haast.core.table_arrow import dictionary_of, numbers_of
+from haast.core.table_cells import Cells, Coded, assemble, coded
+from haast.streams.files.text import NOT_TEXT, Chunk, Text, error_at, is_text
+
+NUMBER = pa.float64()
+TEXT = pa.dictionary(pa.int32(), pa.string())
+NOTHING = pa.null()
+
+
+class BadTextError(ValueError):
+    """What is wrong with a cell or a row, for a message that will say where it is."""
+
+
+@dataclass(frozen=True)
+class Field:
+    """How one column of a file is read."""
+
+    name: Name
+    arrow_type: Any
+    """What PyArrow parses the cells as; None if the column is dropped."""
+    decode: Callable[[str], Any]
+    """From a cell to its value, or None if it is missing. Run on TEXT entries, and to explain a refused cell."""
+    is_numeric: bool = False
+    declared: tuple[Value, ...] | None = None
+
+    def cells(self, array: Any) -> Cells:
+        if array.type != TEXT:
+            return numbers_of(array)
+        entries, codes = dictionary_of(array)
+        values = list(map(self.decode, entries))
+        if self.is_numeric:
+            return np.array([*values, None], np.float64).take(codes)
+        return coded(values, codes, self.declared)
+
+
+class Columnar:
+    """One way of having PyArrow split text into typed columns."""
+
+    def __init__(self, types: Sequence[Any], dialect: dict[str, Any], **conversion: Any) -> None:
+        self.names = [str(position) for position in range(len(types))]
+        wanted = {name: kind for name, kind in zip(self.names, types, strict=True) if kind is not None}
+        self.dialect = pyarrow.csv.ParseOptions(**dialect)
+        self.conversion = pyarrow.csv.ConvertOptions(column_types=wanted, include_columns=list(wanted), **conversion)
+
+    def split(self, data: bytes) -> list[Any]:
+        """Return the columns that have a type, as Arrow arrays."""
+        if not data or data.startswith(codecs.BOM_UTF8):
+            data = b"\n" + data  # PyArrow refuses the one, and would strip the other only at a chunk's start.
+        reading = pyarrow.csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(data) + 1)
+        table = pyarrow.csv.read_csv(pa.BufferReader(data), reading, self.dialect, self.conversion)
+        return table.combine_chunks().to_batches()[0].columns if table.num_rows else []
+
+
+class Parser(ABC):
+    """Turns the rows of one file, after its header, into blocks. `parse` may run on several threads at once."""
+
+    def __init__(self, text: Text, fields: Sequence[Field], target: Name | None) -> None:
+        self.text = text
+        self.fields = fields
+        self.target = target
+        # Every chunk costs some time for each column, so a wide file needs larger ones.
+        text.chunk_bytes *= min(1 + len(fields) // 2000, 4)
+
+    @abstractmethod
+    def chunks(self) -> Iterator[Chunk]:
+        """Cut the rest of the text between rows."""
+
+    @abstractmethod
+    def block(self, data: bytes) -> Block | None:
+        """Parse whole rows, or raise ValueError if any is bad. None means that there were no rows."""
+
+    @abstractmethod
+    def rows(self, data: bytes) -> list[bytes]:
+        """Split a chunk into rows, keeping every byte."""
+
+    @abstractmethod
+    def split_row(self, row: bytes) -> list[str]:
+        """Return one row's cells, as their fields' `decode` takes them."""
+
+    def parse(self, chunk: Chunk) -> tuple[Block | None, DataError | None]:
+        """Return the rows up to the first bad one, and what is wrong with that one."""
+        try:
+            return self.block(chunk.data), None
+        except ValueError as error:
+            cause = error
+        ends = [0, *accumulate(map(len, self.rows(chunk.data)))]
+        good, bad = 0, len(ends) - 1
+        while bad - good > 1:
+            middle = (good + bad) // 2
+            try:
+                self.block(chunk.data[ends[good] : ends[middle]])
+                good = middle
+            except ValueError as error:
+                bad, cause = middle, error
+        before, row = chunk.data[: ends[good]], chunk.data[ends[good] : ends[bad]]
+        return self.block(before), self._explain(row, chunk.first_line + before.count(b"\n"), cause)
+
+    def assemble(self, arrays: Sequence[Any], weights: Any = None) -> Block | None:
+        """Make a block of the kept fields' arrays. Any further arrays are ignored."""
+        if not arrays:
+            return None
+        kept = (field for field in self.fields if field.arrow_type is not None)
+        named = zip(kept, arrays, strict=False)
+        cells = {field.name: field.cells(array) for field, array in named if field.arrow_type != NOTHING}
+        assert self.target is not None
+        labels = cells.pop(self.target)
+        assert isinstance(labels, Coded)
+        return assemble(cells, labels, np.ones(len(labels)) if weights is None else weights)
+
+    def _explain(self, row: bytes, line: int, cause: ValueError) -> DataError:
+        column = None
+        try:
+            cells = self.split_row(row)
+            if len(cells) != len(self.fields):
+                raise BadTextError(self.ragged(len(cells)) if is_text(row) else NOT_TEXT)
+            for field, cell in zip(self.fields, cells, strict=True):
+                if field.arrow_type is not None:
+                    column = field.name
+                    if not is_text(cell.encode(errors="surrogateescape")):
+                        raise BadTextError(NOT_TEXT)
+                    field.decode(cell)
+        except BadTextError as problem:
+            return error_at(self.text.name, line, str(problem), column)
+        return error_at(self.text.name, line, f"the row cannot be read ({cause}).")
+
+    def ragged(self, n_cells: int) -> str:
+        return f"expected {len(self.fields):,} cells, but found {n_cells:,}."
+
+
+def shown(cell: str) -> str:
+    """Quote a cell in a message, however long it is."""
+    return repr(cell if len(cell) <= 60 else cell[:57] + "...")
