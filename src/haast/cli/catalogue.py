@@ -17,7 +17,9 @@ def listing() -> str:
     margin = max(map(len, known)) + 4
     sections = []
     for heading, kind in _KINDS.items():
-        entries = [(f"  {name}".ljust(margin), _paragraphs(cls)[0]) for name, cls in known.items() if issubclass(cls, kind)]
+        entries = [
+            (f"  {name}".ljust(margin), _paragraphs(cls)[0]) for name, cls in known.items() if issubclass(cls, kind)
+        ]
         sections.append("\n".join([heading, *(_wrapped(text, start) for start, text in entries)]))
     return "\n\n".join([*sections, "`haast describe NAME` gives the parameters."])
 

@@ -18,7 +18,9 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 @app.command()
 def evaluate(
-    source: Annotated[str, typer.Argument(help="A CSV, TSV or ARFF file, - for standard input, or a generator's spec.")],
+    source: Annotated[
+        str, typer.Argument(help="A CSV, TSV or ARFF file, - for standard input, or a generator's spec.")
+    ],
     model: Annotated[
         list[str] | None,
         typer.Option("--model", "-m", metavar="SPEC", help="A model; repeat to compare.  [default: HoeffdingTree]"),

@@ -46,7 +46,9 @@ class Block:
         return len(self.labels)
 
     def __getitem__(self, rows: slice) -> Self:
-        return type(self)(self.columns, self.numbers[rows], self.categories[rows], self.labels[rows], self.weights[rows])
+        return type(self)(
+            self.columns, self.numbers[rows], self.categories[rows], self.labels[rows], self.weights[rows]
+        )
 
     def row(self, i: int) -> tuple[dict[Name, Value | None], Value | None]:
         """Return row `i` as `(x, y)`, with None for whatever is missing."""

@@ -77,10 +77,7 @@ def addresses(label: str, exports: Exports, for_python: bool = False) -> dict[st
 
 
 def _compile(path: Path, label: str, exports: Exports, key: str, for_python: bool) -> bytes:
-    import logging
-
-    log = logging.getLogger("haast")
-    log.warning("Compiling %s for this machine; later runs reuse it.", label)
+    _say(f"Compiling {label} for this machine; later runs reuse it.")
     from haast.core.compiler.linking import compile_exports
 
     unit = compile_exports(exports, key, for_python, target_machine())
@@ -91,10 +88,16 @@ def _compile(path: Path, label: str, exports: Exports, key: str, for_python: boo
             write_atomically(path, [hashlib.sha256(entry).digest(), entry])
             _prune(path.parent)
         except OSError as error:
-            log.warning(
-                "Cannot keep it in %s (%s). Set HAAST_CACHE_DIR to another folder.", path.parent, error.strerror
-            )
+            _say(f"Cannot keep it in {path.parent} ({error.strerror}). Set HAAST_CACHE_DIR to another folder.")
     return entry
+
+
+@cache
+def _say(message: str) -> None:
+    """Log a message, the first time only."""
+    import logging
+
+    logging.getLogger("haast").warning(message)
 
 
 def _read(path: Path) -> bytes | None:

@@ -62,7 +62,7 @@ class Custom(Classifier, abstract=True):
         return learner
 
     def __repr__(self) -> str:
-        cls = type(self.learner)
+        cls: Any = type(self.learner)
         return f"{cls.__name__}()" if cls.__repr__ is object.__repr__ else repr(self.learner)
 
 

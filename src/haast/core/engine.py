@@ -79,23 +79,24 @@ class Engine:
 
     # Blocks
 
-    def prepare_for_blocks(self) -> Walker:
+    def prepare_for_blocks(self, audience: Audience | None) -> Walker:
         """Compile or load what `run` needs, so that a caller who times it does not time that."""
         if self._walker is None:
             self._translator, walker = Translator(self.schema), Walker()
             walker.model, walker.recoder, walker.audience = self.kernel, self._translator.recoder, _nobody()
             self._walk, self._walker = native(walker.walk), walker
+        if self._walker.audience is not (audience or _nobody()):
+            self._walker.audience, self._walker_lengths = audience or _nobody(), {}
         return self._walker
 
     def run(self, block: Block, threads: Threads, learn: bool, audience: Audience | None) -> None:
         """Predict each row for the audience, if there is one, and then learn it, if `learn`."""
-        walker, translator = self.prepare_for_blocks(), self._translator
         with self:
+            walker, translator = self.prepare_for_blocks(audience), self._translator
             shared_run = self.kernel._shares_out(threads) if len(block) > _BATCH_ROWS // 2 else None
-            walker.model = self.kernel if shared_run is None else _OnThreads(shared_run)
+            if shared_run or walker.model is not self.kernel:
+                walker.model = self.kernel if shared_run is None else _OnThreads(shared_run)
             walker.learning, walker.predicting = learn, audience is not None
-            if walker.audience is not (audience or _nobody()):
-                walker.audience, self._walker_lengths = audience or _nobody(), {}
             width = max(len(self.schema.columns), len(block.columns.order)) + len(self.schema.classes) + 1
             cells, most = (_SHARED_BATCH_CELLS, _SHARED_BATCH_ROWS) if shared_run else (_BATCH_CELLS, _BATCH_ROWS)
             walker.batch = batch = min(max(cells // width, 128), most, len(block))

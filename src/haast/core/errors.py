@@ -28,5 +28,6 @@ def did_you_mean(name: object, choices: Iterable[object]) -> str:
     import difflib
 
     by_lower_case = {str(choice).lower(): choice for choice in choices}
-    matches = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+    text = str(name).lower()
+    matches = difflib.get_close_matches(text, by_lower_case, n=1) or [c for c in by_lower_case if text and text in c]
     return f" Did you mean {by_lower_case[matches[0]]!r}?" if matches else ""

@@ -97,7 +97,7 @@ class Array(Kind):
 
     def unpack(self, words: Sequence[Any]) -> Any:
         address, *shape = words
-        memory = (ctypes.c_char * (1 << 46)).from_address(address)
+        memory: Any = (ctypes.c_char * (1 << 46)).from_address(address)
         return np.ndarray(shape, self.dtype, memory) if address else np.empty(shape, self.dtype)
 
 
@@ -127,7 +127,7 @@ class Part(Kind):
         if type(value) is not self.cls:
             raise MismatchError(f"needs exactly a {self.cls.__name__}, got {type(value).__name__}")
         layouts[self.cls].require_complete(value)
-        return (ctypes.addressof(value._record),)
+        return (ctypes.addressof(vars(value)["_record"]),)
 
     def unpack(self, words: Sequence[Any]) -> Any:
         return object_at(word_at(words[0]))

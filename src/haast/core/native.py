@@ -9,7 +9,7 @@ import pickle
 import struct
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from types import MethodType
 from typing import Any, TypeVar, cast
 
@@ -38,6 +38,16 @@ class _PerThread(threading.local):
 _thread = _PerThread()
 
 
+def _for_ever(function: F) -> F:
+    """Like `cache`, but two threads never get different results: machine code keeps their addresses."""
+    results: dict[Any, Any] = {}
+
+    def remembered(*arguments: Any) -> Any:
+        return results.get(arguments) or results.setdefault(arguments, function(*arguments))
+
+    return cast(F, remembered)
+
+
 def native(function: F) -> F:
     """Return a function, or a kernel's bound method, as machine code that runs without the interpreter's lock."""
     if COMPILER_OFF:
@@ -52,7 +62,7 @@ def _interpret(function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*arguments)
 
 
-@cache
+@_for_ever
 def _entry(function: Callable[..., Any], cls: type | None) -> Callable[..., Any]:
     name = function.__name__
     interface = next((i for i in reversed(interfaces) if cls and i in cls.__mro__ and name in interfaces[i]), None)
@@ -104,7 +114,7 @@ def method_table(interface: type, cls: type | None) -> int:
     return 0 if COMPILER_OFF else ctypes.addressof(_methods(interface, cls))
 
 
-@cache
+@_for_ever
 def _methods(interface: type, cls: type | None) -> Any:
     names = interfaces[interface]
     if cls is None:
@@ -191,7 +201,7 @@ def _interpret_addresses(method: Callable[..., int], *arguments: object) -> Any:
         return FAILED - PYTHON_ERROR
 
 
-@cache
+@_for_ever
 def _definitions(cls: type, names: tuple[str, ...]) -> list[_MethodDefinition]:
     exports = {name: (getattr(cls, name), call_layout(getattr(cls, name), cls)) for name in names}
     found = _addresses(cls.__name__, exports, for_python=True)

@@ -18,7 +18,7 @@ class Threads:
             count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
             raise ParameterError(f"threads must be a whole number, at least 1; got {count!r}.")
-        self.count = int(count)
+        self.count: int = int(count)
         self._pool: Any = None
 
     def each(self, job: Callable[[T], object], items: Sequence[T]) -> None:

@@ -41,7 +41,7 @@ class Recoder:
         self.source, self.rows = Rows(), Rows()
 
     def recode(self, start: int, n_rows: int, learning: bool, admitted: bool) -> int:
-        """Translate rows into `rows` until one, that would be learned, brings something new; return how many came first.
+        """Translate into `rows` up to a row to be learned that brings something new; return how many came first.
 
         That row is translated too, as a row to predict: with no weight, and with what is new as missing.
         """
@@ -157,7 +157,7 @@ class Translator:
         return lengths["number"], lengths["nominal"]
 
     def _must_copy(self) -> bool:
-        return self.recoder.number_columns.tolist() != list(range(self._widths()[0]))
+        return bool(self.recoder.number_columns.tolist() != list(range(self._widths()[0])))
 
     def _make_buffers(self) -> None:
         """Columns that the source lacks are never written, so they stay missing."""

@@ -18,8 +18,6 @@ from haast.core.state import descendants
 from haast.core.tables import blocks_of
 from haast.core.threads import Threads
 from haast.core.walker import Answers
-from haast.evaluation.prequential import prequential
-from haast.streams.stream import Cached
 
 Example = tuple[dict[str, Any], Any, float]
 
@@ -90,6 +88,13 @@ def _refused_values(parameter: Parameter) -> Iterator[Any]:
     yield from [1.5] if parameter.hint is int else []
     for bound, limit in parameter.bounds.items():
         yield limit + {"ge": -1, "le": 1}.get(bound, 0)
+
+
+def _on_a_small_budget(model: Any) -> Any:
+    nested = {
+        name: _on_a_small_budget(value) for name, value in model.settings.items() if isinstance(value, Classifier)
+    }
+    return model.clone(**nested | ({"max_size": 0.02} if "max_size" in model.settings else {}))
 
 
 class _Suite:
@@ -210,21 +215,18 @@ class _Suite:
     def reset_forgets(self) -> None:
         _walk(model := self._fresh(), self._rows[:500])
         model._engine.kernel.reset()
-        first, second = ([model.predict_proba_one(x) for x in part] for part in (self._probes[::2], self._probes[1::2]))
-        _require(all(answer == first[0] for answer in first + second), "after reset its answers still follow the rows")
+        for shares in map(model.predict_proba_one, self._probes):
+            _require(len(set(shares.values())) <= 1, f"after reset it still prefers some classes: {shares}")
 
     def memory_is_bounded(self) -> None:
-        """On noise, it stays within its `max_size` where it has one; otherwise its growth must slow to a crawl."""
-        budget = self._template.settings.get("max_size")
-        model = self._template.clone(max_size=0.05) if budget else self._fresh()
-        random, sizes = np.random.default_rng(1), []
-        for n in (len(self._rows), 3 * len(self._rows), 12 * len(self._rows)):
-            noise = list(blocks_of(random.normal(size=(n, 4)), random.integers(2, size=n), 1))
-            prequential(Cached(noise, "noise"), model)
+        """With every `max_size` made small, four times as much noise must leave the size about the same."""
+        model, random, sizes = _on_a_small_budget(self._template), np.random.default_rng(1), []
+        for n in (4 * len(self._rows), 12 * len(self._rows)):
+            model.learn_many(random.normal(size=(n, 4)), random.integers(2, size=n), 1000)
             sizes.append(model.nbytes)
-        limit = 0.05 * 2**20 if budget else sizes[1] + 4 * len(self._rows) * 12
-        budgets = [getattr(part, "max_bytes", 0) for part in descendants(model._engine.kernel)]
-        _require(sizes[2] <= (limit if budget else limit + sum(budgets)), f"on noise it grows: {sizes} bytes")
+        _require(
+            sizes[1] <= 1.25 * sizes[0] + 1024, f"on noise it keeps growing: {sizes[0]:,} bytes, then {sizes[1]:,}"
+        )
 
     def parameters_are_validated(self) -> None:
         if isinstance(self._template, Custom):

@@ -17,8 +17,8 @@ class Contestant:
     def __init__(self, model: Classifier, window: int) -> None:
         self.model = model
         self.engine = model._engine
-        self.engine.prepare_for_blocks()
         self.tally = Tally(window)
+        self.engine.prepare_for_blocks(self.tally)
         self.costs = Costs()
 
     def test_then_train(self, block: Block, threads: Threads) -> None:
@@ -33,7 +33,7 @@ class Baselines:
     def __init__(self, window: int) -> None:
         self.kernel = BaselineTallies(window)
         self.engine = Engine(self.kernel, Schema())
-        self.engine.prepare_for_blocks()
+        self.engine.prepare_for_blocks(None)
         self.costs = Costs(), Costs()
         self._columns = Columns((), (), (), (), ())
 

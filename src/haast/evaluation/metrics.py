@@ -14,7 +14,9 @@ def scores(model: Floats, majority: Floats, no_change: Floats) -> dict[str, Floa
 
     def gain_over(reference: Floats | float) -> Floats:
         room = weight - reference
-        return np.divide(correct - reference, room, out=np.full(weight.shape, np.nan), where=room > 1e-12 * weight)
+        gain = np.full(weight.shape, np.nan)
+        np.divide(correct - reference, room, out=gain, where=room > 1e-12 * weight)
+        return gain
 
     return {
         "accuracy": gain_over(0.0),
@@ -35,7 +37,7 @@ class Costs:
         self._least_gap = 0
 
     def add(self, rows: int, seconds: float, size: int) -> None:
-        self.ram_hours += (self.bytes + size) / 2 / BYTES_PER_GB * seconds / 3600
+        self.ram_hours += ((self.bytes or size) + size) / 2 / BYTES_PER_GB * seconds / 3600
         self.rows, self.seconds, self.bytes = self.rows + rows, self.seconds + seconds, size
         if self.rows - self._readings[-1][0] >= self._least_gap:
             self._readings.append((self.rows, self.seconds, self.ram_hours, size))

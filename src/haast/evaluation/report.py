@@ -32,7 +32,7 @@ class Result:
         found = {name: float(values[0]) for name, values in scores(*last).items()}
         return found | {"model_bytes": self._costs.bytes, "ram_hours": self._costs.ram_hours}
 
-    def curve(self, windowed: bool = True) -> dict[str, Floats]:
+    def curve(self, windowed: bool = True) -> dict[str, Any]:
         """The metrics at the end of each window, as arrays: over that window alone, or over all the rows so far."""
         summaries = [points[:, WINDOW if windowed else SO_FAR] for points in self._points]
         end, size = summaries[0][:, END], summaries[0][:, SIZE]

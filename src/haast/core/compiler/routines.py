@@ -14,9 +14,9 @@ from llvmlite import binding, ir
 from numba.core import cgutils, compiler, errors, types, typing
 from numba.core.codegen import JITCodeLibrary
 from numba.core.datamodel import models
+from numba.core.imputils import lower_constant
 from numba.core.registry import cpu_target
 from numba.extending import register_model
-from numba.core.imputils import lower_constant
 
 from haast.core.code_cache import BOUNDS_CHECKS
 from haast.core.compiler.forward_indices import ForwardIndexCompiler

@@ -67,7 +67,9 @@ class Committee(ClassifierKernel):
                 return native(self.run)(rows, start, weights, votes)
             step = max(_TURN, _MOST_VOTES_HELD // (len(runs) * max(votes.shape[1], 1)))
             for first in range(0, len(weights), step):
-                _share_out(runs, threads, rows, start + first, weights[first : first + step], votes[first : first + step])
+                _share_out(
+                    runs, threads, rows, start + first, weights[first : first + step], votes[first : first + step]
+                )
             return None
 
         return run

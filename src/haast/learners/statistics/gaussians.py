@@ -5,8 +5,22 @@ from typing import Annotated
 
 from haast.core.fields import Axes, Floats, Row
 from haast.core.kernel import compiled
-from haast.core.lanes import LANES, Lanes, erf, from_bits, larger, load, log, smaller, splat, sqrt, store, to_bits
-from haast.core.lanes import total, where
+from haast.core.lanes import (
+    LANES,
+    Lanes,
+    erf,
+    from_bits,
+    larger,
+    load,
+    log,
+    smaller,
+    splat,
+    sqrt,
+    store,
+    to_bits,
+    total,
+    where,
+)
 
 WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST, PRECISION, LOG_PRECISION = range(7)
 

@@ -53,7 +53,8 @@ class ClassSplitter:
     def impurity(self, weight: Lanes, terms: Lanes) -> Lanes:
         if self.uses_gini:
             return where(weight > 0.0, weight - terms / weight, 0.0)
-        return (self.term(weight) - terms) * (1 / LN_2)
+        in_bits: Lanes = (self.term(weight) - terms) * (1 / LN_2)
+        return in_bits
 
     def weight_and_impurity(self, classes: PerClass) -> tuple[float, float]:
         weights, terms = splat(0.0), splat(0.0)

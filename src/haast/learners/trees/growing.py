@@ -177,7 +177,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
             self.slots.renumber()
 
     def check_state(self) -> bool:
-        return all(map(self.nodes.is_leaf, np.flatnonzero(self.slots.slot_of != PARKED)))
+        return all(map(self.nodes.is_leaf, np.flatnonzero(self.slots.slot_of != PARKED).tolist()))
 
 
 def _roomier(length: int) -> int:

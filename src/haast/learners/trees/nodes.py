@@ -122,15 +122,15 @@ class Nodes:
         if self.rank[category] < 0:
             self.rank[category] = self.n_ranked[nominal]
             self.n_ranked[nominal] += 1
-        if self.rank[category] >= self.n_edges[node] and not self.widen(node, self.n_ranked[nominal]):
+        if self.rank[category] >= self.n_edges[node] and not self.widen(node, self.rank[category] + 1):
             return False
         self.edges[self.first_edge[node] + self.rank[category]] = child
         return True
 
-    def widen(self, node: int, n_ranked: int) -> bool:
+    def widen(self, node: int, least: int) -> bool:
         """Move a node's edges to a longer stretch at the end. Doubling bounds what the old stretches waste."""
         old_start, old_width = self.first_edge[node], self.n_edges[node]
-        start, width = self.edges_used, max(n_ranked, 2 * old_width)
+        start, width = self.edges_used, max(least, self.n_ranked[self.nominal[node]], 2 * old_width)
         if start + width > len(self.edges):
             if start + width > self.max_edges:
                 return False

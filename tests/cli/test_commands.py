@@ -1,0 +1,106 @@
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import haast
+from haast.core.spec import catalogue
+
+CSV = "temp,state,room\n" + "".join(f"{20 + 15 * (i % 2) + i % 3},{['ok', 'hot'][i % 2]},lab\n" for i in range(300))
+
+
+@pytest.fixture
+def cli(python, tmp_path):
+    (tmp_path / "rows.csv").write_text(CSV)
+    return lambda *arguments, **options: python("-m", "haast", *arguments, cwd=tmp_path, **options)
+
+
+def test_the_tree_loses_to_no_change_on_electricity(cli, shared_data):
+    text = cli("evaluate", shared_data / "classification" / "elecNormNew.arff.gz", "-m", "HoeffdingTree").stdout
+    assert re.search(r"^HoeffdingTree\(\) +79\.\d\d%", text, re.MULTILINE)
+    assert re.search(r"HoeffdingTree\(\) loses to the no-change baseline.*against 85\.3%", text)
+
+
+def test_json_is_the_report_of_the_same_call(cli):
+    specs = ["HoeffdingTree()", "OnlineBagging(base=NaiveBayes())"]
+    found = json.loads(
+        cli("evaluate", "SEA(noise=0.2)", "-m", specs[0], "-m", specs[1], "--limit", 5000, "--json").stdout
+    )
+    expected = haast.prequential(haast.SEA(noise=0.2), specs, limit=5000).to_dict()
+    for result in (r for report in (found, expected) for r in report["results"] + report["baselines"]):
+        assert result.pop("seconds") > 0 < result["metrics"].pop("ram_hours")
+    assert found == expected
+    assert [result["model"] for result in found["results"]] == specs
+
+
+def test_a_file_and_standard_input_with_named_columns(cli):
+    options = "--target", "state", "--json", "-m", "NaiveBayes"
+    reports = [cli("evaluate", "rows.csv", *options), cli("evaluate", "-", *options, stdin=CSV)]
+    reports.append(cli("evaluate", "rows.csv", *options, "--drop", "temp"))
+    from_file, from_pipe, blind = (json.loads(done.stdout)["results"][0]["metrics"]["accuracy"] for done in reports)
+    assert blind < 0.6 < 0.95 < from_file == from_pipe
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("evaluate rows.csv -m HoefdingTree", "Did you mean 'HoeffdingTree'?"),
+        ("evaluate rows.csv -m HoeffdingTree(grace=5)", "Did you mean 'grace_period'?"),
+        ("evaluate rows.csv --target stat", "Did you mean 'state'?"),
+        ("evaluate absent.csv", "absent.csv"),
+        (
+            "evaluate Wavefrom",
+            "no file called 'Wavefrom'. There is no model or generator called 'Wavefrom'. Did you mean",
+        ),
+        ("evaluate SEA(noise=2)", "noise must be a number, at least 0 and at most 1; got 2."),
+        ("evaluate NaiveBayes", "is a model, not a source"),
+        ("evaluate SEA --drop x1", "--drop is for files"),
+        ("evaluate rows.csv -m SEA", "not a classifier"),
+        ("describe NaiveBays", "Did you mean 'NaiveBayes'?"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(cli, arguments, message):
+    done = cli(*arguments.split(), check=False)
+    (line,) = (line for line in done.stderr.splitlines() if not line.startswith("Compiling"))
+    assert (done.returncode, done.stdout, message in line) == (2, "", True)
+
+
+def test_list_and_describe_come_from_the_declarations(cli):
+    assert set(re.findall(r"^  (\w+)", cli("list").stdout, re.MULTILINE)) == set(catalogue())
+    text = cli("describe", "HoeffdingTree").stdout
+    assert "Domingos and Hulten" in text
+    assert "grace_period = 200  (a whole number, at least 1)" in text
+    assert re.findall(r"^  (\w+) = ", text, re.MULTILINE) == list(haast.HoeffdingTree.parameters)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["evaluate", "--help"]])
+def test_help_imports_nothing_heavy(python, arguments):
+    done = python("-X", "importtime", "-m", "haast", *arguments)
+    assert "Usage: haast" in done.stdout
+    assert "typer" in done.stderr
+    assert not re.search(r"\b(numba|llvmlite|pyarrow|numpy)\b", done.stderr)
+
+
+def test_a_terminal_shows_progress_and_ctrl_c_prints_the_report_so_far():
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "haast", "evaluate", "SEA"]
+    environment = os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True, env=environment) as process:
+        try:
+            os.close(terminal)
+            shown = b""
+            while not re.search(rb"\d,\d\d\d rows", shown):
+                shown += os.read(screen, 4096)
+            process.send_signal(signal.SIGINT)
+            text = process.communicate(timeout=100)[0]
+        finally:
+            process.kill()
+            os.close(screen)
+    assert process.returncode == 130
+    assert re.match(r"Interrupted after [\d,]+ rows", text)
+    assert "HoeffdingTree() beats both baselines" in text

@@ -1,0 +1,143 @@
+import math
+import random
+
+import pytest
+
+import haast
+from haast.core.spec import catalogue
+
+REGISTERED = [name for name, cls in catalogue().items() if issubclass(cls, haast.Classifier)]
+# Settings that reach what the defaults do not in a few thousand rows.
+VARIANTS = [
+    "HoeffdingTree(grace_period=10, tau=0.5, delta=0.1)",
+    "HoeffdingTree(grace_period=10, tau=0.5, binary_split=True, split_criterion=gini, leaf_prediction=nb, nb_threshold=9)",
+    "HoeffdingTree(grace_period=5, tau=5, max_size=0.03)",
+    "HoeffdingTree(grace_period=5, tau=5, max_size=0.001, leaf_prediction=mc)",
+    "DecisionStump(grace_period=7, binary_split=True)",
+    "DecisionStump(grace_period=7)",
+    "OnlineBagging(base=HoeffdingTree(grace_period=10, tau=0.5), n_models=3)",
+    "OnlineBagging(base=OnlineBagging(base=NaiveBayes, n_models=2), n_models=2)",
+]
+ANSWERS = """
+import hashlib, sys, haast
+from haast.core.model_file import to_parts
+for spec in sys.argv[1:]:
+    model = haast.build(spec)
+    report = haast.prequential(haast.RandomTree(n_classes=9, n_num_features=9), model, limit=150)
+    answers = []
+    for x, y in haast.RandomTree(seed=2).take(20):
+        answers.append(model.predict_proba_one(x))
+        model.learn_one(x, y)
+    print(report.results[0].metrics["kappa"], answers, hashlib.sha256(b"".join(to_parts(model))).hexdigest())
+for name in ("SEA", "LED", "Waveform", "RandomRBF"):
+    print(list(haast.build(name).take(5)))
+"""
+
+
+@pytest.mark.parametrize("spec", REGISTERED + VARIANTS)
+def test_conforms(spec):
+    assert "saving_changes_nothing" in haast.check(haast.build(spec))
+
+
+def test_conforms_with_bounds_checks_on(python):
+    script = "import sys, haast\nfor spec in sys.argv[1:]: print(len(haast.check(haast.build(spec), n_rows=1200)))"
+    assert len(python("-c", script, *REGISTERED, *VARIANTS, NUMBA_BOUNDSCHECK="1").stdout.split()) == len(
+        REGISTERED + VARIANTS
+    )
+
+
+def test_bounds_checks_really_are_on(python):
+    script = """
+import haast
+model = haast.NaiveBayes()
+model.learn_one({"c": "a"}, "y")
+counts = model._engine.kernel.features.categories
+counts.counts = counts.counts[:, :0]
+model.learn_one({"c": "a"}, "y")
+"""
+    assert "IndexError" in python("-c", script, check=False, NUMBA_BOUNDSCHECK="1").stderr
+
+
+def test_the_compiler_off_gives_the_same_bits(python):
+    interpreted = python(
+        "-W",
+        "error",
+        "-c",
+        ANSWERS + "assert 'llvmlite' not in sys.modules",
+        *REGISTERED,
+        *VARIANTS,
+        NUMBA_DISABLE_JIT="1",
+    )
+    assert interpreted.stdout == python("-c", ANSWERS, *REGISTERED, *VARIANTS).stdout
+
+
+def test_conforms_with_the_compiler_off(python):
+    script = "import haast; print(len(haast.check(haast.HoeffdingTree(grace_period=20, tau=1), n_rows=100)))"
+    assert int(python("-W", "error", "-c", script, NUMBA_DISABLE_JIT="1").stdout) > 10
+
+
+class Counts:
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        self.counts, self.extra = {}, []
+
+    def learn(self, x, y, w):
+        self.counts[y] = self.counts.get(y, 0) + w
+
+    def predict(self, x, out):
+        for y, count in self.counts.items():
+            out[y] = count
+
+
+class LearnsFromQuestions(Counts):
+    def predict(self, x, out):
+        self.counts[0] = self.counts.get(0, 0) + 1
+        super().predict(x, out)
+
+
+class Unseeded(Counts):
+    def learn(self, x, y, w):
+        super().learn(x, y, w * random.random())
+
+
+class Hoards(Counts):
+    def learn(self, x, y, w):
+        self.extra.append(x)
+        super().learn(x, y, w)
+
+
+class TripsOnGaps(Counts):
+    def predict(self, x, out):
+        out[0] = math.exp(-abs(x[0]))
+
+
+class KnowsTwoClasses(Counts):
+    def learn(self, x, y, w):
+        super().learn(x, y % 2, w)
+
+
+class NeverForgets(Counts):
+    def reset(self):
+        self.counts = getattr(self, "counts", {})
+
+
+def test_a_sound_plain_learner_passes():
+    assert "rows_equal_blocks" in haast.check(Counts(), n_rows=300)
+
+
+@pytest.mark.parametrize(
+    ("learner", "failure"),
+    [
+        (LearnsFromQuestions, "predicting_changes_nothing"),
+        (Unseeded, "seeds_decide_everything"),
+        (Hoards, "memory_is_bounded"),
+        (TripsOnGaps, "probabilities_sum_to_one"),
+        (KnowsTwoClasses, "learns_a_class_that_comes_late"),
+        (NeverForgets, "reset_forgets"),
+    ],
+)
+def test_the_suite_catches_faults(learner, failure):
+    with pytest.raises(haast.ConformanceError, match=failure):
+        haast.check(learner(), n_rows=300)
