@@ -26,8 +26,8 @@ class Coded:
         if len(self.values) <= max(len(codes), 1024):
             return Coded(self.values, codes)
         # A block of an id column carries only its own ids.
-        used, codes = np.unique(codes, return_inverse=True)
-        return coded([None if code == MISSING else self.values[code] for code in used.tolist()], codes)
+        used, positions = np.unique(codes, return_inverse=True)
+        return coded([None if code == MISSING else self.values[code] for code in used.tolist()], positions)
 
 
 Cells = NDArray[Any] | Coded

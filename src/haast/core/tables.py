@@ -116,7 +116,9 @@ def _columns_of_rows(rows: Sequence[Any]) -> dict[Name, Any]:
         return {name: [row.get(name) for row in rows] for name in _names(dict.fromkeys(chain.from_iterable(rows)))}
     for number, row in enumerate(rows):
         if not (isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim == 1)):
-            raise DataError(f"The rows of X must be all lists or all dicts; row {number} is a {type(row).__name__}.")
+            raise DataError(
+                f"The rows of X must be all lists or all dicts; row {number} is of type {type(row).__name__}."
+            )
         if len(row) != len(rows[0]):
             raise DataError(f"Row {number} of X has {len(row)} values, but row 0 has {len(rows[0])}.")
     return dict(enumerate(zip(*rows, strict=True)))

@@ -17,7 +17,7 @@ class Options:
     header: bool | None = None
     delimiter: str | None = None
     decimal: str = "."
-    missing: tuple[str, ...] | None = None
+    missing: frozenset[str] | None = None
     quoting: bool = True
 
     def __post_init__(self) -> None:

@@ -48,7 +48,7 @@ def read(
         header,
         "\t" if delimiter == r"\t" else delimiter,  # A real tab is hard to type in a shell.
         decimal,
-        None if missing is None else tuple(map(str, _several(missing))),
+        None if missing is None else frozenset({"", *map(str, _several(missing))}),
         quoting,
     )
     if isinstance(source, str | os.PathLike):

@@ -53,7 +53,7 @@ class ArffParser(Parser):
     def block(self, data: bytes) -> Block | None:
         if b"%" not in data and b"{" not in data:
             with suppress(ValueError):
-                if not data.endswith(b",\n"):
+                if not data[-16:].rstrip(b"\n").endswith(b","):
                     return self.assemble(self.plain.split(data))
                 arrays = self.comma_ended.split(data)
                 if arrays[-1].dictionary.to_pylist() == [""]:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from haast.core.errors import DataError
 from haast.streams.files.text import MAX_LINE_BYTES, Text
 
@@ -32,7 +34,7 @@ class Dialect:
         self._open_row = re.compile(leading_cells + opening + inside + rb"\Z")
         self._cell = re.compile(b"(%s)[%s\n]" % (cell, mark))
         self._empty_row = re.compile(b'(?:[%s%s]|"")*+\n' % (self.padding, mark))
-        self._padded_quotes = [quote % pad for pad in self.padding for quote in (b'%c"', b'"%c')]
+        self._may_touch_quote = np.isin(np.arange(256), list(f'{delimiter}\n"'.encode()))
 
     def has_quotes(self, data: bytes) -> bool:
         return self.quoting and b'"' in data
@@ -40,7 +42,7 @@ class Dialect:
     def whole_rows(self, text: Text) -> int:
         """Return how many bytes of the buffer are whole rows, reading more if none are; 0 at the end."""
         while text.buffer or text.more():
-            if not self.has_quotes(text.buffer):
+            if self.is_tidy(text.buffer):
                 return len(text.buffer)
             if (match := self._rows.match(text.buffer)) and match.end():
                 return match.end()
@@ -70,8 +72,13 @@ class Dialect:
         return [cell.strip() for cell in cells]
 
     def is_tidy(self, data: bytes) -> bool:
-        """Whether PyArrow either reads these rows rightly or refuses them."""
-        return not (self.has_quotes(data) and any(padded in data for padded in self._padded_quotes))
+        """Whether every quote is one of a pair around a whole cell, so that PyArrow cannot misread these lines."""
+        if not self.has_quotes(data):
+            return True
+        characters = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(characters == ord('"'))
+        outside = np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1])
+        return len(quotes) % 2 == 0 and bool(self._may_touch_quote[characters[outside]].all())
 
     def tidy(self, data: bytes) -> bytes:
         """Remove padding and empty rows."""

@@ -25,13 +25,14 @@ from haast.streams.files.spellings import (
 from haast.streams.files.text import Chunk, Text, error_at
 from haast.streams.options import Options, Roles, column_option, roles_of
 
+REPEATED_HEADER = "the header appears again. Remove this line."
+
 
 class CsvParser(Parser):
     def __init__(self, text: Text, options: Options) -> None:
         self.decimal = options.decimal
-        given = None if options.missing is None else frozenset({"", *options.missing})
-        self.missing_text = given or MISSING_TEXT
-        self.missing_number = given or MISSING_NUMBER
+        self.missing_text = options.missing or MISSING_TEXT
+        self.missing_number = options.missing or MISSING_NUMBER
         self.dialect = Dialect(options.delimiter or guess_delimiter(text, SAMPLE_ROWS), options.quoting)
         self.sample = Sample(text, self.dialect, options)
         roles, surplus = self._roles(text.name, options)
@@ -52,26 +53,31 @@ class CsvParser(Parser):
         )
         self.quick = columnar(list(map(_quick_type, fields, self.sample.columns)))
         self.thorough = columnar([field.arrow_type for field in fields])
-        self.sample.columns = []
+        # Elsewhere a header among the rows gives itself away, as text in a numeric column.
+        self.is_all_text = self.sample.has_header and not any(field.is_numeric for field in fields)
+        self.sample.columns.clear()
 
     def chunks(self) -> Iterator[Chunk]:
         while size := self.dialect.whole_rows(self.text):
             yield self.text.take(size)
 
     def block(self, data: bytes) -> Block | None:
+        if self.is_all_text and self.sample.header_row in data and self.sample.header_row in self.rows(data):
+            raise BadTextError(REPEATED_HEADER)
         if self.dialect.is_tidy(data):
             with suppress(pa.ArrowInvalid):
-                return _without_empty_rows(self.assemble(self.quick.split(data)))
-        return _without_empty_rows(self.assemble(self.thorough.split(self.dialect.tidy(data))))
+                block = self.assemble(self.quick.split(data))
+                if block is None or not _may_have_empty_rows(block):
+                    return block
+        return self.assemble(self.thorough.split(self.dialect.tidy(data)))
 
     def rows(self, data: bytes) -> list[bytes]:
         return self.dialect.rows(data)
 
     def split_row(self, row: bytes) -> list[str]:
-        cells = self.dialect.split(row)
-        if cells == self.sample.header:
-            raise BadTextError("the header appears again. Remove this line.")
-        return cells
+        if row == self.sample.header_row:
+            raise BadTextError(REPEATED_HEADER)
+        return self.dialect.split(row)
 
     def ragged(self, n_cells: int) -> str:
         return (
@@ -103,17 +109,17 @@ class CsvParser(Parser):
         if name == roles.target and name not in roles.categorical:
             return Field(name, TEXT, partial(self._label, name, kind))
         if name in roles.categorical or kind is Kind.TEXT:
-            return Field(name, TEXT, partial(self._text, name))
+            return Field(name, TEXT, self._text)
         if kind is Kind.TIME:
             return Field(name, TEXT, partial(self._time, name), is_numeric=True)
         return Field(name, NUMBER, partial(self._number, name, kind), is_numeric=True)
 
-    def _text(self, name: Name, cell: str) -> str | None:
-        cell = cell.strip()
+    def _text(self, cell: str) -> str | None:
+        cell = cell.rstrip("\0").strip().replace("\N{NO-BREAK SPACE}", " ")
         return None if cell in self.missing_text else cell
 
     def _label(self, name: Name, kind: Kind, cell: str) -> Value | None:
-        text = self._text(name, cell)
+        text = self._text(cell)
         label = None if text is None else to_label(text, self.decimal)
         if kind is Kind.NUMBER and isinstance(label, str) and resembles_number(label) and not label.isdigit():
             self._number(name, kind, label)
@@ -153,10 +159,8 @@ def _nothing(cell: str) -> None:
         raise BadTextError(f"found {shown(cell)} in a column that has no name and is empty in its leading rows.")
 
 
-def _without_empty_rows(block: Block | None) -> Block | None:
-    """Spreadsheets save an empty row as a line of delimiters."""
-    if block is None or not (empty := block.labels == MISSING).any():
-        return block
-    kept = ~(empty & np.isnan(block.numbers).all(axis=1) & (block.categories == MISSING).all(axis=1))
-    arrays = block.numbers[kept], block.categories[kept], block.labels[kept], block.weights[kept]
-    return Block(block.columns, *arrays) if kept.any() else None
+def _may_have_empty_rows(block: Block) -> bool:
+    """Spreadsheets save an empty row as a line of delimiters, which PyArrow takes for a row of missing cells."""
+    unlabelled = block.labels == MISSING
+    no_numbers = np.isnan(block.numbers[unlabelled]).all(axis=1)
+    return bool((no_numbers & (block.categories[unlabelled] == MISSING).all(axis=1)).any())

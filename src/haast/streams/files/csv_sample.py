@@ -10,10 +10,11 @@ from haast.core.errors import DataError
 from haast.streams.files.csv_dialect import Dialect
 from haast.streams.files.parser import BadTextError
 from haast.streams.files.spellings import MISSING_NUMBER, resembles_date, resembles_number
-from haast.streams.files.text import MAX_COLUMNS, MAX_LINE_BYTES, Text
+from haast.streams.files.text import MAX_COLUMNS, Text
 from haast.streams.options import Options
 
 SAMPLE_ROWS = 100
+SAMPLE_BYTES = 1 << 21
 MAJORITY = 0.9
 HEADER_OPTIONS = "--header or --no-header (header=True or header=False in Python)"
 
@@ -29,7 +30,7 @@ class Sample:
     """The leading rows. Making one removes the header, and nothing else, from the text."""
 
     def __init__(self, text: Text, dialect: Dialect, options: Options) -> None:
-        self._missing = MISSING_NUMBER if options.missing is None else frozenset({"", *options.missing})
+        self._missing = options.missing or MISSING_NUMBER
         self._kind_of: Callable[[str], Kind] = cache(self._kind_of_cell)
         (start, first_bytes), *others = _leading_rows(text, dialect)
         text.decode(first_bytes, start)
@@ -53,7 +54,7 @@ class Sample:
         except BadTextError as problem:
             raise text.error(str(problem), start) from None
         self.first_line = text.line + text.buffer.count(b"\n", 0, start)
-        self.header = first if self.has_header else None
+        self.header_row = first_bytes if self.has_header else b""
         if self.has_header:
             text.take(start + len(first_bytes))
         else:
@@ -121,7 +122,7 @@ def _leading_rows(text: Text, dialect: Dialect) -> list[tuple[int, bytes]]:
     try:
         for start, row in dialect.peek_rows(text):
             rows.append((start, row))
-            if len(rows) > SAMPLE_ROWS or start > MAX_LINE_BYTES:
+            if len(rows) > SAMPLE_ROWS or start > SAMPLE_BYTES:
                 break
     except DataError:
         # The reader meets a later bad row again, once it has passed on the good ones.

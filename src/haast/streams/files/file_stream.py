@@ -51,7 +51,7 @@ class FileStream(Stream):
         return f"read({self.path!r})"
 
     def _parser(self, text: Text) -> Parser:
-        by_name = ".arff" in Path(self.path.lower()).suffixes[-2:] and not self.path.lower().endswith((".csv", ".tsv"))
+        by_name = self.path.lower().endswith(".arff")
         return (ArffParser if by_name or is_arff(text) else CsvParser)(text, self.options)
 
     def _chunks(self) -> Generator[tuple[Parser, Chunk], None, None]:

@@ -72,6 +72,7 @@ class Parser(ABC):
     def __init__(self, text: Text, fields: Sequence[Field], target: Name | None) -> None:
         self.text = text
         self.fields = fields
+        assert target is not None
         self.target = target
         # Every chunk costs some time for each column, so a wide file needs larger ones.
         text.chunk_bytes *= min(1 + len(fields) // 2000, 4)
@@ -117,7 +118,6 @@ class Parser(ABC):
         kept = (field for field in self.fields if field.arrow_type is not None)
         named = zip(kept, arrays, strict=False)
         cells = {field.name: field.cells(array) for field, array in named if field.arrow_type != NOTHING}
-        assert self.target is not None
         labels = cells.pop(self.target)
         assert isinstance(labels, Coded)
         return assemble(cells, labels, np.ones(len(labels)) if weights is None else weights)
