@@ -10,7 +10,8 @@ REGISTERED = [name for name, cls in catalogue().items() if issubclass(cls, haast
 # Settings that reach what the defaults do not in a few thousand rows.
 VARIANTS = [
     "HoeffdingTree(grace_period=10, tau=0.5, delta=0.1)",
-    "HoeffdingTree(grace_period=10, tau=0.5, binary_split=True, split_criterion=gini, leaf_prediction=nb, nb_threshold=9)",
+    "HoeffdingTree(grace_period=10, tau=0.5, binary_split=True, split_criterion=gini)",
+    "HoeffdingTree(grace_period=10, tau=0.5, leaf_prediction=nb, nb_threshold=9, max_depth=3)",
     "HoeffdingTree(grace_period=5, tau=5, max_size=0.03)",
     "HoeffdingTree(grace_period=5, tau=5, max_size=0.001, leaf_prediction=mc)",
     "DecisionStump(grace_period=7, binary_split=True)",

@@ -32,6 +32,11 @@ def evaluate(
     ] = None,
     header: Annotated[bool | None, typer.Option(help="Whether the first line names the columns.")] = None,
     delimiter: Annotated[str | None, typer.Option(metavar="CHARACTER", help="What separates the cells.")] = None,
+    decimal: Annotated[str | None, typer.Option(metavar="CHARACTER", help="The decimal mark.  [default: .]")] = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="What a missing cell says, if not the usual; repeatable.")
+    ] = None,
+    quoting: Annotated[bool | None, typer.Option(help="Whether double quotes wrap cells.  [default: quoting]")] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", min=0, help="Stop after this many rows.")] = None,
     threads: Annotated[int | None, typer.Option(metavar="N", min=1, help="[default: one per core]")] = None,
     baselines: Annotated[bool, typer.Option(help="Show the majority-class and no-change baselines.")] = True,
@@ -41,6 +46,7 @@ def evaluate(
     from haast.cli.evaluate import run
 
     options = {"target": target, "drop": drop, "categorical": categorical, "header": header, "delimiter": delimiter}
+    options |= {"decimal": decimal, "missing": missing, "quoting": quoting}
     given = {name: value for name, value in options.items() if value is not None}
     if run(source, given, model or ["HoeffdingTree"], limit, threads, baselines, as_json).interrupted:
         raise typer.Exit(INTERRUPTED)

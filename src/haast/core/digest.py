@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from haast.core.layout import Call, Kind, Layout, Member, Part, Several, call_layout, interfaces, layouts
-from haast.core.marks import primitives, rare
+from haast.core.marks import kept_separate, primitives
 
 Exports = Mapping[str, tuple[Callable[..., Any], Call]]
 _KNOWN_TO_NUMBA = ("builtins", "math", "numba", "numpy", "operator")
@@ -145,6 +145,6 @@ class _Reach:
             constants = [c for c in part.co_consts if c is not function.__doc__ and not isinstance(c, CodeType)]
             self.facts.append((part.co_code, part.co_names, part.co_varnames, part.co_exceptiontable, constants))
         as_floats = [name for name, hint in function.__annotations__.items() if hint in (float, "float")]
-        self.facts.append((function.__defaults__, function.__kwdefaults__, as_floats, function in rare))
+        self.facts.append((function.__defaults__, function.__kwdefaults__, as_floats, function in kept_separate))
         for value in outer_values(function).values():
             self.value(value, names)

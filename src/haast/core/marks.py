@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 
 primitives: set[Callable[..., Any]] = set()
-rare: set[Callable[..., Any]] = set()
+kept_separate: set[Callable[..., Any]] = set()
 foreign_functions: dict[Callable[..., Any], Any] = {}
 
 
@@ -17,9 +17,9 @@ def primitive(function: F) -> F:
     return function
 
 
-def rarely(function: F) -> F:
-    """Mark a function that few rows reach, so that it is compiled once and not copied into its callers."""
-    rare.add(function)
+def separately(function: F) -> F:
+    """Keep a function out of its callers, into which all others are copied. Use it on what few rows reach."""
+    kept_separate.add(function)
     return function
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from haast.core.fields import Axes, Floats
 from haast.core.kernel import compiled
 from haast.core.lanes import LANES, load, splat, total, where
-from haast.core.marks import rarely
+from haast.core.marks import separately
 from haast.core.native import native
 
 Seed = tuple[int, ...]
@@ -84,7 +84,7 @@ class Random:
             if _HEIGHTS[layer] + self.uniform() * (_HEIGHTS[layer + 1] - _HEIGHTS[layer]) < math.exp(-0.5 * x * x):
                 return x
 
-    @rarely
+    @separately
     def normal_tail(self) -> float:
         while True:
             excess = -math.log(self.uniform()) / _TAIL_START

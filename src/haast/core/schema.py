@@ -4,7 +4,7 @@ It grows only from rows that are learned, in the order that values first appear 
 nothing, so a key left out of a dict and a NaN in an array mean the same.
 """
 
-import math
+import operator
 from typing import Any, Self
 
 from haast.core.block import Name, Value
@@ -16,6 +16,10 @@ MAX_CLASSES = 10_000
 MAX_DISTINCT_VALUES = 10_000
 TRUSTED_VALUES = 64
 """A column's first values become categories at once. Later ones must come twice, which ids never do."""
+
+
+def _whole_lanes(n: int) -> int:
+    return -(-n // LANES) * LANES
 
 
 class Vocabulary:
@@ -80,19 +84,14 @@ class Schema:
 
     def lengths(self) -> dict[str, int]:
         """The length of each axis that follows the stream. Growing copies the model, so long axes keep spare room."""
-        needs = {
-            "class": len(self.classes),
-            "number": len(self.numeric),
-            "nominal": len(self.categorical),
-            "category": math.ceil(len(self.categories) / 8) * 8,
-        }
-        for axis, need in needs.items():
-            if need > (length := self._lengths[axis]):
-                self._lengths[axis] = max(need, length * 5 // 4) if need > 16 else need
-        return self._lengths | {
-            "class lane": math.ceil(self._lengths["class"] / LANES) * LANES,
-            "number group": math.ceil(self._lengths["number"] / LANES),
-        }
+        needs = len(self.classes), len(self.numeric), len(self.categorical), _whole_lanes(len(self.categories))
+        if any(map(operator.gt, needs, self._lengths.values())):
+            self._lengths = {
+                axis: length if need <= length else need if need <= 16 else max(need, length * 5 // 4)
+                for need, (axis, length) in zip(needs, self._lengths.items(), strict=True)
+            }
+        classes, numbers = _whole_lanes(self._lengths["class"]), _whole_lanes(self._lengths["number"])
+        return {**self._lengths, "class lane": classes, "number group": numbers // LANES}
 
     def to_json(self) -> dict[str, Any]:
         self.lengths()

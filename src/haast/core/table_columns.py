@@ -58,7 +58,7 @@ def feature_of(source: Any, what: str) -> Column:
     from haast.core.table_arrow import ArrowColumn, is_categorical, is_numeric
 
     if not (is_numeric(source.type) or is_categorical(source.type)):
-        raise _unusable(what, source.type)
+        raise unusable(what, source.type)
     return ArrowColumn(source)
 
 
@@ -70,7 +70,7 @@ def categories_of(source: Any, what: str) -> Coded:
             raise _not_a_category(what, source.dtype)
         if source.dtype.kind in "fiub" and len(source) > 200:
             distinct = np.unique(source)
-            return coded([_category(entry, what) for entry in distinct.tolist()], distinct.searchsorted(source))
+            return coded([as_category(entry, what) for entry in distinct.tolist()], distinct.searchsorted(source))
         source = source.tolist()
     elif isinstance(source, Coded):
         return source
@@ -85,7 +85,7 @@ def categories_of(source: Any, what: str) -> Coded:
     except TypeError:
         raise _not_a_category(what, "lists or other containers") from None
     codes = np.fromiter(map(position.__getitem__, source), np.intp, len(source))
-    return coded([_category(entry, what) for entry in position], codes)
+    return coded([as_category(entry, what) for entry in position], codes)
 
 
 def _unwrapped(source: Any, what: str) -> Any:
@@ -112,7 +112,7 @@ def _from_pandas(series: Any, what: str) -> Any:
         return series.to_numpy()
     cells = getattr(series, "array", series)
     if dtype.name == "category":
-        return coded([_category(entry, what) for entry in cells.categories.tolist()], cells.codes)
+        return coded([as_category(entry, what) for entry in cells.categories.tolist()], cells.codes)
     if not hasattr(cells, "__arrow_array__") and dtype.kind != "M":
         return np.asarray(cells)
     import pyarrow as pa
@@ -126,12 +126,12 @@ def _from_objects(items: Sequence[Any], what: str) -> Cells:
         return np.array(items, np.float64)
     for kind in kinds:
         if not issubclass(kind, CATEGORY_TYPES + NUMBER_TYPES) and kind.__name__ not in NULL_TYPE_NAMES:
-            raise _unusable(what, kind.__name__)
+            raise unusable(what, kind.__name__)
     if not any(issubclass(kind, CATEGORY_TYPES) for kind in kinds):
-        return np.fromiter(map(_number, items), np.float64, len(items))
+        return np.fromiter(map(as_number, items), np.float64, len(items))
     if not all(issubclass(kind, CATEGORY_TYPES) for kind in kinds):
         for row, item in enumerate(items):
-            if not isinstance(item, CATEGORY_TYPES) and math.isfinite(_number(item)):
+            if not isinstance(item, CATEGORY_TYPES) and math.isfinite(as_number(item)):
                 category = next(other for other in items if isinstance(other, CATEGORY_TYPES))
                 raise DataError(
                     f"{what} mixes numbers ({item!r} in row {row}) and categories ({category!r}). "
@@ -140,7 +140,7 @@ def _from_objects(items: Sequence[Any], what: str) -> Cells:
     return categories_of(items, what)
 
 
-def _number(item: Any) -> float:
+def as_number(item: Any) -> float:
     if type(item).__name__ in NULL_TYPE_NAMES:
         return math.nan
     if isinstance(item, date):
@@ -155,7 +155,7 @@ def _number(item: Any) -> float:
         return math.nan
 
 
-def _category(item: Any, what: str) -> Value | None:
+def as_category(item: Any, what: str) -> Value | None:
     if type(item) in (str, int, bool):
         return item  # type: ignore[no-any-return]
     if isinstance(item, str):
@@ -171,7 +171,7 @@ def _category(item: Any, what: str) -> Value | None:
     raise _not_a_category(what, type(item).__name__)
 
 
-def _unusable(what: str, kind: object) -> DataError:
+def unusable(what: str, kind: object) -> DataError:
     return DataError(
         f"{what} holds values of type {kind}. A feature holds numbers, text, booleans, dates or durations: "
         "convert it or leave it out."

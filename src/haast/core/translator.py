@@ -72,13 +72,13 @@ class Recoder:
                     is_new = True
         cells, categories, columns = self.source.categories[row], self.categories[i], self.nominal_columns
         codes, first_values = self.codes, self.first_values
+        lowest = 0
         for j in range(len(columns)):
             code = codes[first_values[j] + cells[j]]
-            if code == NEW:
-                is_new, code = True, MISSING
+            lowest = min(lowest, code)
             if columns[j] != NEW:
-                categories[columns[j]] = code
-        return is_new
+                categories[columns[j]] = max(code, MISSING)
+        return is_new or lowest == NEW
 
 
 class Translator:
@@ -116,14 +116,17 @@ class Translator:
             for j in ((recoder.number_columns == NEW) & ~np.isnan(block.numbers[i])).nonzero()[0].tolist():
                 recoder.number_columns[j] = schema.admit_feature(columns.numeric[j], is_categorical=False)
         cells = recoder.first_values + block.categories[i]
-        for j in (recoder.codes[cells] == NEW).nonzero()[0].tolist():
-            nominal = recoder.nominal_columns[j] = ~schema.admit_feature(columns.categorical[j], is_categorical=True)
-            schema.admit_category(nominal, value := columns.values[j][block.categories[i, j]])
-            if (vocabulary := schema.vocabularies[nominal]).closed:
+        new = (recoder.codes[cells] == NEW).nonzero()[0]
+        nominals, codes = [], []
+        for j, position in zip(new.tolist(), block.categories[i, new].tolist(), strict=True):
+            nominals.append(nominal := ~schema.admit_feature(columns.categorical[j], is_categorical=True))
+            schema.admit_category(nominal, value := columns.values[j][position])
+            vocabulary = schema.vocabularies[nominal]
+            codes.append(vocabulary.codes.get(value, MISSING if vocabulary.closed else NEW))
+            if vocabulary.closed:
                 first = recoder.first_values[j]
                 recoder.codes[first : first + len(columns.values[j])] = self._codes(nominal, columns.values[j])
-            else:
-                recoder.codes[cells[j]] = vocabulary.codes.get(value, NEW)
+        recoder.nominal_columns[new], recoder.codes[cells[new]] = nominals, codes
         if len(schema.columns) > n_features and (widths != self._widths() or not self._must_copy()):
             self._make_buffers()
         self._tables_for = columns, schema.version

@@ -10,7 +10,7 @@ import numpy as np
 from haast.core.block import MAX_WEIGHT, Name, Value
 from haast.core.errors import DataError
 from haast.core.schema import Schema
-from haast.core.table_columns import CATEGORY_TYPES, NULL_TYPE_NAMES, NUMBER_TYPES, _category, _number, _unusable
+from haast.core.table_columns import CATEGORY_TYPES, NULL_TYPE_NAMES, NUMBER_TYPES, as_category, as_number, unusable
 
 
 def text_in_numeric_feature(name: Name, text: str) -> str:
@@ -43,18 +43,18 @@ def plain_row(x: Any, schema: Schema) -> dict[Name, Value]:
 
 def _plain_value(name: object, given: Any) -> Value | None:
     if isinstance(given, CATEGORY_TYPES):
-        return _category(given, "")
+        return as_category(given, "")
     if not isinstance(given, NUMBER_TYPES) and type(given).__name__ not in NULL_TYPE_NAMES:
-        raise _unusable(f"The feature {name!r}", type(given).__name__)
-    number = _number(given)
+        raise unusable(f"The feature {name!r}", type(given).__name__)
+    number = as_number(given)
     return number if math.isfinite(number) else None
 
 
 def plain_label(y: Any) -> Value | None:
-    return _category(y, "y")
+    return as_category(y, "y")
 
 
 def plain_weight(w: Any) -> float:
-    if isinstance(w, bool) or not isinstance(w, Real) or not 0 <= _number(w) <= MAX_WEIGHT:
+    if isinstance(w, bool) or not isinstance(w, Real) or not 0 <= as_number(w) <= MAX_WEIGHT:
         raise DataError(f"A weight must be a number from 0 to {MAX_WEIGHT:g}; got {w!r}.")
     return float(w)

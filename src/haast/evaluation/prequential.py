@@ -20,6 +20,7 @@ from haast.streams.read import read
 from haast.streams.stream import Stream
 
 _STEP_SECONDS = 0.1  # How soon a run should answer Ctrl-C and move its progress bar.
+_FIRST_STEP_CELLS = 1 << 18  # Before any step has been timed.
 
 
 def prequential(
@@ -64,7 +65,8 @@ def _models(given: Any) -> list[Classifier]:
 
 def _walk(stream: Stream, contestants: list[Contestant], baselines: Baselines, threads: Threads, progress: Any) -> bool:
     """Run everyone over the stream in steps. Return whether Ctrl-C ended it."""
-    n_rows, step = 0, 2048 if all(contestant.engine.is_compiled for contestant in contestants) else 16
+    n_rows, step = 0, 0
+    first_cells = _FIRST_STEP_CELLS if all(contestant.engine.is_compiled for contestant in contestants) else 0
 
     def test_then_train(rows: Block) -> None:
         baselines.test_then_train(rows, threads)
@@ -73,7 +75,10 @@ def _walk(stream: Stream, contestants: list[Contestant], baselines: Baselines, t
     try:
         with closing(stream.blocks()) as blocks, _Interrupts() as interrupts:
             for block in blocks:
-                start = 0
+                start, step = (
+                    0,
+                    step or max(first_cells // (len(block.columns.order) + len(block.columns.classes) + 1), 16),
+                )
                 while start < len(block):
                     rows, started = block[start : start + step], perf_counter()
                     with interrupts.held():

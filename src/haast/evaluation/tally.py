@@ -8,7 +8,7 @@ from haast.core.fields import Axes, Floats
 from haast.core.kernel import compiled
 from haast.core.lanes import choose
 from haast.core.learning import ClassifierKernel, Codes, Rows, Votes, Weights
-from haast.core.marks import rarely
+from haast.core.marks import separately
 from haast.core.walker import Audience
 from haast.learners.baselines import MajorityClassKernel, NoChangeKernel
 
@@ -53,7 +53,7 @@ class Tally(Audience):
         if self.rows_left == 0:
             self.close_window(False)
 
-    @rarely
+    @separately
     def close_window(self, is_last: bool) -> None:
         size = self.window - self.rows_left
         end = self.n_windows * self.window + size

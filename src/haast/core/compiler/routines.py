@@ -22,7 +22,7 @@ from haast.core.code_cache import BOUNDS_CHECKS
 from haast.core.compiler.forward_indices import ForwardIndexCompiler
 from haast.core.digest import is_ours, names_in, outer_values
 from haast.core.errors import KernelError
-from haast.core.marks import primitives, rare
+from haast.core.marks import kept_separate, primitives
 
 TYPING, TARGET = cpu_target.typing_context, cpu_target.target_context
 
@@ -153,7 +153,7 @@ def lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         raise _in_one_line(function, error) from error
     finally:
         _in_progress.pop()
-    inlining = "noinline" if function in rare else "alwaysinline"
+    inlining = "noinline" if function in kept_separate else "alwaysinline"
     library.modules[0].get_function(result.fndesc.mangled_name).add_function_attribute(inlining)
     return result
 

@@ -7,7 +7,7 @@ from haast.core.fields import Axes, Floats, Ints, PerClass, PerClassLane
 from haast.core.kernel import compiled
 from haast.core.lanes import LANES, LN_2, Lanes, lane, larger, load, log, smaller, splat, total, where
 from haast.core.learning import winner
-from haast.core.marks import rarely
+from haast.core.marks import separately
 from haast.learners.statistics.class_weights import ClassWeights
 from haast.learners.statistics.features import FeatureStatistics
 from haast.learners.statistics.gaussians import HIGHEST, LOWEST, WEIGHT
@@ -64,7 +64,7 @@ class ClassSplitter:
         weight = total(weights)
         return weight, lane(self.impurity(splat(weight), splat(total(terms))), 0)
 
-    @rarely
+    @separately
     def search(self, features: FeatureStatistics, slot: int, classes: PerClassLane, weight: float) -> None:
         """Leave in `best` the best split of a slot that has seen `weight`, in no class that `classes` lacks."""
         self.best.reset()
@@ -135,7 +135,7 @@ class ClassSplitter:
         """The most children that `divide` adds."""
         return 2 if self.best.is_binary() else int(features.categories.n_values[slot, self.best.nominal])
 
-    @rarely
+    @separately
     def divide(
         self, features: FeatureStatistics, slot: int, weight: float, nodes: Nodes, classes: ClassWeights, leaf: int
     ) -> None:

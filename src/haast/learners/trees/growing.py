@@ -7,7 +7,7 @@ import numpy as np
 from haast.core.fields import Axes, Floats, Ints, PerClass, Row
 from haast.core.kernel import compiled
 from haast.core.learning import ClassifierKernel, Rows, Votes, Weights
-from haast.core.marks import rarely
+from haast.core.marks import separately
 from haast.core.state import bytes_per, grow, keep, nbytes
 from haast.learners.trees.class_leaves import ClassLeaves
 from haast.learners.trees.class_splitter import ClassSplitter
@@ -94,7 +94,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
             k += 1
         return k
 
-    @rarely
+    @separately
     def step(self, node: int, x: Row, y: int, w: float, out: PerClass) -> None:
         """Go down from `node`; predict into `out`, unless it is empty; then learn, unless `w` is 0."""
         if not self.nodes.is_leaf(node):
@@ -108,7 +108,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
             self.leaves.step(node, slot, x, y, w, out)
             self.split_if_due(node, slot)
 
-    @rarely
+    @separately
     def learn_without_slot(self, node: int, x: Row, y: int, w: float) -> None:
         """Learn at a new or parked leaf, or at a node that has no branch yet for the row's category."""
         nodes, classes = self.nodes, self.leaves.classes
@@ -144,7 +144,7 @@ class HoeffdingTreeKernel(ClassifierKernel):
         if self.leaves.weight_seen[slot] >= self.next_attempt[slot]:
             self.attempt_split(leaf, slot)
 
-    @rarely
+    @separately
     def attempt_split(self, leaf: int, slot: int) -> None:
         classes, features, splitter = self.leaves.classes, self.leaves.features, self.splitter
         weight = self.leaves.weight_seen[slot]

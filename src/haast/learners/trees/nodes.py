@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from haast.core.fields import Axes, Count, Floats, Index, Ints, Row
 from haast.core.kernel import compiled
 from haast.core.learning import Rows
+from haast.core.marks import separately
 from haast.core.state import grow
 from haast.learners.trees.splits import EVERY_CATEGORY, BestSplit
 
 ROOT, NO_NODE = 0, -1
 BATCH = 256
+_REACHED = 2
 
 
 @compiled
@@ -43,10 +45,8 @@ class Nodes:
     rank: Annotated[Ints, Axes("category", fill=-1), Index("category", optional=True)]
     """A category's place among the edges of any node that tests its feature."""
     n_ranked: Annotated[Ints, Axes("nominal"), Count("category")]
-    reached: Annotated[Ints, Axes(BATCH, scratch=True)]
-    # The rows still walking and their nodes, for this level and the next.
-    walkers: Annotated[Ints, Axes(2, BATCH, scratch=True)]
-    at: Annotated[Ints, Axes(2, BATCH, scratch=True)]
+    walks: Annotated[Ints, Axes(3, BATCH, scratch=True)]
+    """The rows still walking, for this level and the next, and then the node that each row has reached."""
 
     def reset(self) -> None:
         self.size = self.edges_used = 0
@@ -66,19 +66,26 @@ class Nodes:
 
     def descend_together(self, rows: Rows, start: int, n_rows: int) -> Ints:
         """Do `descend` for up to BATCH rows, a level at a time, so that none waits for another's comparisons."""
-        reached, walkers, at = self.reached, self.walkers, self.at
+        reached = self.walks[_REACHED]
         for k in range(n_rows):
-            reached[k], walkers[0, k], at[0, k] = ROOT, k, ROOT
+            reached[k], self.walks[0, k] = ROOT, k
         n_walking, now = 0 if self.is_leaf(ROOT) else n_rows, 0
         while n_walking > 0:
-            n_left = 0
-            for m in range(n_walking):
-                k, node = walkers[now, m], at[now, m]
-                reached[k] = child = self.child(node, rows.features(start + k))
-                walkers[1 - now, n_left], at[1 - now, n_left] = k, child
-                n_left += int((child != node) & (not self.is_leaf(child)))
-            n_walking, now = n_left, 1 - now
+            n_walking = self.step_together(rows, start, self.walks[now][:n_walking], self.walks[1 - now])
+            now = 1 - now
         return reached[:n_rows]
+
+    @separately
+    def step_together(self, rows: Rows, start: int, walking: Ints, still_walking: Ints) -> int:
+        reached, n_left = self.walks[_REACHED], 0
+        for m in range(len(walking)):
+            k = walking[m]
+            node = reached[k]
+            reached[k] = child = self.child(node, rows.features(start + k))
+            still_walking[n_left] = k
+            if child != node:
+                n_left += int(not self.is_leaf(child))
+        return n_left
 
     def child(self, node: int, x: Row) -> int:
         """The child of a test that `x` goes to, or the node itself if it has no branch for `x`."""

@@ -5,7 +5,7 @@ from typing import cast
 from haast.core.fields import PerClass, Row
 from haast.core.kernel import compiled
 from haast.core.learning import ClassifierKernel
-from haast.core.marks import rarely
+from haast.core.marks import separately
 from haast.core.parameters import parameter
 from haast.core.random import Seed
 from haast.core.state import grow
@@ -48,7 +48,7 @@ class DecisionStumpKernel(ClassifierKernel):
         if self.classes.total[ROOT] - self.last_attempt >= self.grace_period:
             self.choose_split()
 
-    @rarely
+    @separately
     def choose_split(self) -> None:
         self.last_attempt = weight = self.classes.total[ROOT]
         self.splitter.search(self.features, 0, self.classes.weights[ROOT], weight)
