@@ -90,7 +90,7 @@ class DictReader:
             self.names[position], self.name_columns[position] = id(name), column
             if column < 0:
                 self.vocabularies[~column] = id(schema.vocabularies[~column].codes)
-        self.closed[: len(schema.vocabularies)] = [vocabulary.closed for vocabulary in schema.vocabularies]
+        self.closed[schema.closed] = True
         self.n_names, self.n_classes = len(schema.columns), len(schema.classes)
 
     def learn(self, x: int, y: int, w: int) -> int:

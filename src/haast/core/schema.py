@@ -39,6 +39,8 @@ class Schema:
         self.numeric: list[Name] = []
         self.categorical: list[Name] = []
         self.vocabularies: list[Vocabulary] = []
+        self.closed: list[int] = []
+        """The categorical features whose vocabularies are closed."""
         self.categories: list[Value] = []
         self.classes: dict[Value, int] = {}
         self.version = 0
@@ -80,6 +82,7 @@ class Schema:
             vocabulary.seen_once[value] = None
         else:
             vocabulary.closed = True
+            self.closed.append(nominal)
             vocabulary.seen_once.clear()
 
     def lengths(self) -> dict[str, int]:
@@ -123,6 +126,7 @@ class Schema:
             vocabulary.seen_once = dict.fromkeys(entry["seen_once"])
             vocabulary.closed = bool(entry["closed"])
             by_code.update({int.__index__(code): value for value, code in vocabulary.codes.items()})
+        schema.closed = [nominal for nominal, vocabulary in enumerate(schema.vocabularies) if vocabulary.closed]
         schema.categories = [by_code[code] for code in range(len(by_code))]
         needed = schema.lengths()
         schema._lengths = {axis: int.__index__(saved["lengths"][axis]) for axis in schema._lengths}

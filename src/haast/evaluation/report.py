@@ -105,11 +105,8 @@ def _notes(contestants: Sequence[Contestant]) -> list[str]:
         if not contestant.engine.is_compiled:
             notes.append(f"{contestant.model!r} ran interpreted; mark its class @haast.compiled for full speed.")
         schema = contestant.engine.schema
-        for name, vocabulary in zip(schema.categorical, schema.vocabularies, strict=True):
-            if vocabulary.closed:
-                notes.append(
-                    f"{name!r} had over {MAX_DISTINCT_VALUES:,} distinct values; later ones counted as missing."
-                )
+        for name in (schema.categorical[nominal] for nominal in sorted(schema.closed)):
+            notes.append(f"{name!r} had over {MAX_DISTINCT_VALUES:,} distinct values; later ones counted as missing.")
     return list(dict.fromkeys(notes))
 
 

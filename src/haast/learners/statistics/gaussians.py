@@ -24,7 +24,8 @@ from haast.core.lanes import (
 
 WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST, PRECISION, LOG_PRECISION = range(7)
 
-# A class in which a feature has had one value has the density of a unit normal there, and next to none elsewhere.
+# Where a class has had only one value of a feature, its likelihood is 1 there and next to nothing elsewhere.
+_LOG_2_PI = math.log(2 * math.pi)
 _CONSTANT_PRECISION = 1e30
 _BITS_OF_4096 = 0x40B0000000000000
 # Added to the stored logarithm, so that zeros, for a feature that a class never had, are less likely than any distance.
@@ -65,7 +66,7 @@ class Gaussians:
                 varies, precision = squares > 0.0, smaller(_degrees_of_freedom(weight) / squares, 1e300)
                 seen = where(weight > 0.0, 1.0, 0.0)
                 store(where(varies, precision, seen * _CONSTANT_PRECISION), cell[PRECISION])
-                store(where(varies, log(precision), 0.0) + seen * _SEEN, cell[LOG_PRECISION])
+                store(where(varies, log(precision) + _SEEN, seen * (_LOG_2_PI + _SEEN)), cell[LOG_PRECISION])
 
     def log_likelihood(self, slot: int, x: Row, c: int) -> float:
         """The logarithm of the density at `x` given class `c`, up to a term that all classes share."""
