@@ -19,9 +19,10 @@ from haast.core.translator import Translator
 from haast.core.values import plain_label, plain_row, plain_weight
 from haast.core.walker import Answers, Audience, Walker
 
-# Cells of rows and votes in a batch. On one thread they should stay in the nearest cache; sharing out needs more.
-_BATCH_CELLS, _SHARED_BATCH_CELLS = 1 << 13, 1 << 19
-_BATCH_ROWS, _SHARED_BATCH_ROWS = 512, 8192
+# A batch's most cells and rows. On one thread they should stay in the nearest cache; sharing them out needs more.
+_BATCH, _SHARED_BATCH = (1 << 13, 512), (1 << 19, 8192)
+_LEAST_SHARED_ROWS = 64
+_ONE_THREAD = Threads(1)
 
 
 class _OnThreads(ClassifierKernel):
@@ -53,6 +54,7 @@ class Engine:
         """The label of each code, for the row interface. The code -1 finds None."""
         self.reader: DictReader | None = None
         self._walker: Walker | None = None
+        self._threads = _ONE_THREAD
         self._walker_lengths: dict[str, int] = {}
         self._lengths: dict[str, int] = {}
         self._condition = np.array([STALE], np.int64)
@@ -79,7 +81,7 @@ class Engine:
 
     # Blocks
 
-    def prepare_for_blocks(self, audience: Audience | None) -> Walker:
+    def prepare_for_blocks(self, audience: Audience | None, threads: Threads) -> Walker:
         """Compile or load what `run` needs, so that a caller who times it does not time that."""
         if self._walker is None:
             self._translator, walker = Translator(self.schema), Walker()
@@ -87,24 +89,26 @@ class Engine:
             self._walk, self._walker = native(walker.walk), walker
         if self._walker.audience is not (audience or _nobody()):
             self._walker.audience, self._walker_lengths = audience or _nobody(), {}
+        if self._threads is not threads:
+            shared_run = self.kernel._shares_out(threads)
+            if shared_run or self._walker.model is not self.kernel:
+                self._walker.model = _OnThreads(shared_run) if shared_run else self.kernel
+            self._threads = threads
         return self._walker
 
     def run(self, block: Block, threads: Threads, learn: bool, audience: Audience | None) -> None:
         """Predict each row for the audience, if there is one, and then learn it, if `learn`."""
         with self:
-            walker, translator = self.prepare_for_blocks(audience), self._translator
-            shared_run = self.kernel._shares_out(threads) if len(block) > _BATCH_ROWS // 2 else None
-            if shared_run or walker.model is not self.kernel:
-                walker.model = self.kernel if shared_run is None else _OnThreads(shared_run)
+            walker = self.prepare_for_blocks(audience, threads if len(block) >= _LEAST_SHARED_ROWS else _ONE_THREAD)
             walker.learning, walker.predicting = learn, audience is not None
-            width = max(len(self.schema.columns), len(block.columns.order)) + len(self.schema.classes) + 1
-            cells, most = (_SHARED_BATCH_CELLS, _SHARED_BATCH_ROWS) if shared_run else (_BATCH_CELLS, _BATCH_ROWS)
-            walker.batch = batch = min(max(cells // width, 128), most, len(block))
-            translator.begin(block, batch)
+            width = max(len(self.schema.columns), len(block.columns.order)) + len(block.columns.classes)
+            cells, most_rows = _BATCH if walker.model is self.kernel else _SHARED_BATCH
+            walker.batch = min(max(cells // (width + len(self.schema.classes) + 1), 128), most_rows, len(block))
+            self._translator.begin(block, walker.batch)
             self._follow_with_walker(walker)
             cut = self._walk(0, len(block), False)
             while cut < len(block):
-                translator.admit(cut)
+                self._translator.admit(cut)
                 self._follow_with_walker(walker)
                 cut = self._walk(cut, len(block), True)
 

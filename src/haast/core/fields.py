@@ -1,7 +1,7 @@
 """The annotations that describe a kernel's fields, and the row that its methods take."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ PerNumber = Annotated[Floats, Axes("number")]
 PerCategory = Annotated[Floats, Axes("category")]
 
 
-class Row(Floats):
+class Row(np.ndarray[Any, np.dtype[np.float64]]):
     """A row's features: the array of its numbers, with the codes of its categories beside it.
 
     A missing number is NaN and a missing category is -1. Codes count along one axis, "category", for all columns.

@@ -14,11 +14,11 @@ from haast.evaluation.tally import BaselineTallies, Tally
 
 
 class Contestant:
-    def __init__(self, model: Classifier, window: int) -> None:
+    def __init__(self, model: Classifier, window: int, threads: Threads) -> None:
         self.model = model
         self.engine = model._engine
         self.tally = Tally(window)
-        self.engine.prepare_for_blocks(self.tally)
+        self.engine.prepare_for_blocks(self.tally, threads)
         self.costs = Costs()
 
     def test_then_train(self, block: Block, threads: Threads) -> None:
@@ -30,10 +30,10 @@ class Contestant:
 class Baselines:
     """The majority and no-change classifiers, which see only the labels."""
 
-    def __init__(self, window: int) -> None:
+    def __init__(self, window: int, threads: Threads) -> None:
         self.kernel = BaselineTallies(window)
         self.engine = Engine(self.kernel, Schema())
-        self.engine.prepare_for_blocks(None)
+        self.engine.prepare_for_blocks(None, threads)
         self.costs = Costs(), Costs()
         self._columns = Columns((), (), (), (), ())
 

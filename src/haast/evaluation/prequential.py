@@ -49,8 +49,8 @@ def prequential(
         raise ParameterError(f"window must be a whole number of rows, at least 1; got {window!r}.")
     rows = read(stream) if limit is None else read(stream).take(limit)
     with Threads(threads) as pool:
-        contestants = [Contestant(model, int(window)) for model in _models(models)]
-        references = Baselines(int(window))
+        contestants = [Contestant(model, int(window), pool) for model in _models(models)]
+        references = Baselines(int(window), pool)
         interrupted = _walk(rows, contestants, references, pool, progress)
     return Report(contestants, references, show_baselines=baselines, interrupted=interrupted)
 

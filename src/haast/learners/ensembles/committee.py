@@ -60,27 +60,22 @@ class Committee(ClassifierKernel):
     def _shares_out(self, threads: Threads) -> Callable[[Rows, int, Weights, Votes], None] | None:
         if threads.count == 1 or len(self.members) == 1 or not is_compiled(self.members[0]):
             return None
+        alone, add_in_order = native(self.run), native(_add_in_order)
         runs = [native(member.run) for member in self.members]
 
+        def share_out(rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
+            own = np.zeros((len(runs), *votes.shape))
+            threads.each(lambda member: runs[member](rows, start, weights, own[member]), range(len(runs)))
+            add_in_order(own, votes)
+
         def run(rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
-            if len(weights) * len(runs) < _LEAST_SHARED_WORK:
-                return native(self.run)(rows, start, weights, votes)
             step = max(_TURN, _MOST_VOTES_HELD // (len(runs) * max(votes.shape[1], 1)))
             for first in range(0, len(weights), step):
-                _share_out(
-                    runs, threads, rows, start + first, weights[first : first + step], votes[first : first + step]
-                )
-            return None
+                part = slice(first, first + step)
+                way = share_out if len(weights[part]) * len(runs) >= _LEAST_SHARED_WORK else alone
+                way(rows, start + first, weights[part], votes[part])
 
         return run
-
-
-def _share_out(
-    runs: Sequence[Callable[..., None]], threads: Threads, rows: Rows, start: int, weights: Weights, votes: Votes
-) -> None:
-    own = np.zeros((len(runs), *votes.shape))
-    threads.each(lambda member: runs[member](rows, start, weights, own[member]), range(len(runs)))
-    native(_add_in_order)(own, votes)
 
 
 def _add_in_order(own: Annotated[Floats, Axes("member", "row", "class")], votes: Votes) -> None:

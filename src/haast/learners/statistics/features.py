@@ -43,7 +43,8 @@ class FeatureStatistics:
             weights, logarithm = load_whole(prior, first), splat(0.0)
             if len(x) > 0:
                 for c in range(first, min(first + LANES, n_classes)):
-                    logarithm = with_lane(logarithm, c - first, self.gaussians.log_likelihood(slot, x, c))
+                    if prior[c] > 0.0 or len(x) <= LANES:  # For few features, testing costs more than it saves.
+                        logarithm = with_lane(logarithm, c - first, self.gaussians.log_likelihood(slot, x, c))
             logarithm = where(weights > 0.0, logarithm, -math.inf)
             if len(x.categories) > 0:
                 factor, more = self.categories.likelihoods(slot, x, first)
