@@ -95,3 +95,33 @@ def test_it_works_with_nowhere_to_write(project, python):
     done = run(python, project, cache="helpers.py/under a file")
     assert (done.stdout, done.stderr.count("Set HAAST_CACHE_DIR")) == ("0.5\n", 1)
     assert set(project.rglob("*")) == before
+
+
+REDEFINED = """
+import sys, haast, numba
+
+def rate(): return RATE
+decorated = numba.vectorize(lambda w: RATE * w)
+
+for RATE in map(float, sys.argv[2:]):
+    @haast.compiled
+    class Learner:
+        total: float
+        def reset(self): pass
+        def predict(self, x, out): pass
+        if sys.argv[1] == "plain":
+            def learn(self, x, y, w): self.total += rate()
+        else:
+            def learn(self, x, y, w): self.total += decorated(w)
+
+    haast.wrap(learner := Learner()).learn_one({}, "a")
+    print(learner.total)
+"""
+
+
+def test_a_global_that_changes_within_a_process_poisons_no_later_one(project, python):
+    def totals(*arguments):
+        return python("-c", REDEFINED, *arguments, cwd=project, HAAST_CACHE_DIR=str(project / "cache")).stdout.split()
+
+    assert (totals("plain", 1, 2), totals("plain", 2)) == (["1.0", "2.0"], ["2.0"])
+    assert (totals("decorated", 1), totals("decorated", 2)) == (["1.0"], ["2.0"])

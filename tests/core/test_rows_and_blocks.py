@@ -35,7 +35,8 @@ def test_any_mix_of_rows_and_blocks_gives_one_model(rows, sizes):
     for size in sizes:
         part, rows = rows[:size], rows[size:]
         if size % 3 and part:
-            mixed.learn_many(*map(list, zip(*part, strict=True)))
+            features, labels, weights = zip(*part, strict=True)
+            mixed.learn_many(pd.DataFrame(features, dtype=object), labels, weights)
         else:
             for x, y, w in part:
                 mixed.learn_one(x, y, w)
@@ -98,7 +99,7 @@ def test_a_column_keeps_its_kind_in_both_interfaces():
     by_block.learn_many(later, [1, 0, 1])
     assert state(by_block) == state(by_row)
     with pytest.raises(haast.DataError, match="'on' has held numbers so far, but now holds the text 'yes'"):
-        by_block.predict_many([{"on": "yes"}])
+        by_block.predict_many(pd.DataFrame({"on": ["yes"]}))
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,7 @@ def test_a_column_closes_at_the_same_row_in_both_interfaces(monkeypatch):
     by_row, by_block = haast.NaiveBayes(), haast.NaiveBayes()
     for x in rows:
         by_row.learn_one(x, 0)
-    by_block.learn_many(rows, [0] * 600)
+    by_block.learn_many(pd.DataFrame(rows), [0] * 600)
     assert state(by_row) == state(by_block)
     assert 64 < len(by_row._engine.schema.categories) <= 100
 
@@ -175,3 +176,44 @@ def test_a_second_thread_is_refused_not_raced():
         release.set()
         learner.join()
     assert model.predict_one([1.0]) is None
+
+
+def test_a_list_of_dicts_is_its_rows_whatever_the_order_of_their_keys():
+    rows = [{"c": 0.0, "a": None}, {"b": 0.0, "a": 0.0, "t": "u"}, {"s": "p", "t": "v"}]
+    by_row, at_once = haast.NaiveBayes(), haast.NaiveBayes()
+    for x, y in zip(rows, "xyx", strict=True):
+        by_row.learn_one(x, y, 2)
+    at_once.learn_many(rows, list("xyx"), 2)
+    assert state(at_once) == state(by_row)
+    with pytest.raises(haast.DataError, match="Row 1: The feature 'a' has held numbers"):
+        at_once.predict_many([{}, {"a": "text"}])
+
+
+def test_long_whole_numbers_stay_apart_as_categories_and_labels():
+    ids, labels, model = [2**60 + 1, 2**60 + 2], [2**63 + 5, 2**63 + 6], haast.NaiveBayes()
+    model.learn_many(pd.DataFrame({"id": pd.Categorical(ids)}), ["a", "b"])
+    for _ in range(9):
+        for one, label in zip(ids, labels, strict=True):
+            model.learn_one({"id": one}, label)
+    assert [model.predict_one({"id": np.uint64(one)}) for one in ids] == labels
+    assert [model.predict_one({"id": one}) for one in ids] == labels
+    with pytest.raises(haast.DataError, match="too long to pass as numbers"):
+        model.predict_many(pd.DataFrame({"id": ids}))
+
+
+def test_an_array_after_a_frame_is_refused_not_ignored():
+    frame, model = pd.DataFrame({"temp": [1.0, 9.0]}), haast.NaiveBayes()
+    model.learn_many(frame, [0, 1])
+    for predict, rows in ((model.predict_many, frame.to_numpy()), (model.predict_one, [1.0])):
+        with pytest.raises(haast.DataError, match=r"knows none of these features \(0, ...\). It has learned 'temp'"):
+            predict(rows)
+
+
+def test_predicting_changes_nothing_when_weights_dwarf_the_grace_period():
+    model = haast.HoeffdingTree()
+    for i in range(6):
+        model.learn_one({"a": i % 3}, i % 2, 1e20)
+        before = state(model)
+        model.predict_one({"a": 1})
+        model.predict_many(pd.DataFrame({"a": [0, 1, 2]}))
+        assert state(model) == before

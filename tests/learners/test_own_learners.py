@@ -1,6 +1,8 @@
 """Users' classes, plain and compiled."""
 
+import copy
 import math
+import pickle
 from typing import Annotated
 
 import numpy as np
@@ -167,6 +169,14 @@ def opens_a_file(self, x, y, w):
     print(open("f"))  # noqa: PTH123, SIM115
 
 
+def prints(self, x, y, w):
+    print(y)
+
+
+def truncates(self, x, y, w):
+    self.count += w
+
+
 def recurses(self, x, y, w):
     self.sums[y] = recursive(3)
 
@@ -179,10 +189,12 @@ def recurses(self, x, y, w):
         (writes_to_the_row, "writes_to_the_row cannot be compiled"),
         (opens_a_file, "'open'"),
         (recurses, "cannot recurse"),
+        (prints, "it prints or uses Python objects"),
+        (truncates, "Broken.count is an int, but is given a float"),
     ],
 )
 def test_what_a_kernel_may_not_do_takes_one_line_to_say(learn, message):
-    broken = haast.compiled(type("Broken", (NearestMean,), {"learn": learn}))
+    broken = haast.compiled(type("Broken", (NearestMean,), {"learn": learn, "__annotations__": {"count": int}}))
     with pytest.raises(haast.KernelError, match=message) as caught:
         haast.wrap(broken()).learn_one([1.0], "a")
     assert "\n" not in str(caught.value)
@@ -197,3 +209,61 @@ def test_fields_are_checked():
     learner.forgotten = 1
     with pytest.raises(haast.KernelError, match=r"NearestMean\.forgotten is set but not annotated"):
         haast.prequential(STREAM, learner)
+
+
+@haast.compiled
+class Biased:
+    """Sets itself up in `reset`, and has a part."""
+
+    inner: NearestMean
+    prior: haast.PerClass
+
+    def __init__(self):
+        self.inner = NearestMean()
+
+    def reset(self):
+        self.prior[:] = 0
+        self.prior[1] = 100
+
+    def learn(self, x, y, w):
+        self.inner.learn(x, y, w)
+
+    def predict(self, x, out):
+        out[:] = self.prior
+
+
+def test_reset_comes_before_the_first_row_everywhere():
+    for model in (haast.wrap(Biased()), haast.OnlineBagging(Biased())):
+        model.learn_many([[0.0]] * 20, ["a", "b"] * 10)
+        assert model.predict_one([0.0]) == "b"
+
+
+def test_a_trained_learner_copies_and_pickles_with_its_schema():
+    haast.prequential(([[0.0], [1.0]], ["a", "b"]), learner := Biased())
+    for twin in (copy.deepcopy(learner), pickle.loads(pickle.dumps(learner))):
+        assert (haast.wrap(twin).predict_one([0.0]), twin.inner.sums.tolist()) == ("b", [0, 1])
+        assert haast.wrap(twin).learner is twin
+
+
+def test_an_index_out_of_bounds_is_an_error_not_a_crash():
+    with pytest.raises(IndexError):
+        haast.prequential(haast.LED(), NearestMean(), limit=10)
+
+
+def test_common_slips_are_named():
+    class Returns(PlainNearestMean):
+        def predict(self, x, out):
+            return [1.0, 0.0]
+
+    class Undecorated(NearestMean):
+        pass
+
+    assert "never gave a prediction" in str(haast.prequential(STREAM, Returns(), limit=50))
+    with pytest.raises(haast.ParameterError, match=r"needs @haast\.compiled too"):
+        haast.wrap(Undecorated())
+
+
+def test_a_namesake_in_another_module_is_never_loaded_in_its_place(tmp_path):
+    haast.save(NearestMean(), tmp_path / "m")
+    haast.compiled(type("NearestMean", (NearestMean,), {"__module__": "elsewhere"}))
+    assert type(haast.load(tmp_path / "m").learner) is NearestMean

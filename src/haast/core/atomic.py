@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def write_atomically(path: Path, parts: Iterable[bytes | memoryview]) -> None:
+def write_atomically(path: Path, parts: Iterable[bytes]) -> None:
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.part")
     try:

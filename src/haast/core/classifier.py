@@ -1,6 +1,7 @@
 """The classifier that users hold: parameters, a schema, and a kernel that is built at first use."""
 
 import copy
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,8 +15,9 @@ from haast.core.parameters import Configurable
 from haast.core.random import Seed
 from haast.core.schema import Schema
 from haast.core.table_columns import library_of
-from haast.core.tables import blocks_of
+from haast.core.tables import Frame, Table, blocks_of
 from haast.core.threads import Threads
+from haast.core.values import require_a_known_name
 from haast.core.walker import Answers
 
 
@@ -68,8 +70,13 @@ class Classifier(Configurable, abstract=True):
         if y is None:
             raise DataError("learn_many needs labels, but y is None.")
         with Threads(threads) as pool:
-            for block in blocks_of(X, y, w):
-                self._engine.run(block, pool, learn=True, audience=None)
+            if _is_dicts(X):
+                checked = Table(Frame(len(X), {}), y, w)
+                labels = np.array([*checked.labels.values, None], object)[checked.labels.codes]
+                _for_each_row(self.learn_one, X, labels, checked.weights.tolist())
+            else:
+                for block in blocks_of(X, y, w):
+                    self._engine.run(block, pool, learn=True, audience=None)
 
     def predict_many(self, X: Any, *, threads: int | None = None) -> Any:  # noqa: N803
         """Return a label for each row, None where there is no prediction: an array, or a Series for pandas."""
@@ -98,11 +105,18 @@ class Classifier(Configurable, abstract=True):
         return shares
 
     def _answers(self, features: Any, n_shares: int, threads: int | None) -> Answers:
-        blocks = blocks_of(features)
+        engine, blocks = self._engine, () if _is_dicts(features) else blocks_of(features)
         answers = Answers(len(features), n_shares)
         with Threads(threads) as pool:
             for block in blocks:
-                self._engine.run(block, pool, learn=False, audience=answers)
+                require_a_known_name(block.columns.order, engine.schema)
+                engine.run(block, pool, learn=False, audience=answers)
+        if _is_dicts(features):
+            rows = _for_each_row(self.predict_proba_one if n_shares else self.predict_one, features)
+            if n_shares:
+                answers.shares[:] = [list(shares.values()) or [0.0] * n_shares for shares in rows]
+            else:
+                answers.guesses[:] = [engine.schema.classes.get(label, -1) for label in rows]
         return answers
 
     @property
@@ -133,3 +147,17 @@ class Classifier(Configurable, abstract=True):
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)  # Two models must never share a kernel.
+
+
+def _is_dicts(table: Any) -> bool:
+    """Dicts go through the row interface: it is faster for them, and each may have its own keys, in its own order."""
+    return isinstance(table, list | tuple) and len(table) > 0 and all(isinstance(row, Mapping) for row in table)
+
+
+def _for_each_row(method: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+    results: list[Any] = []
+    try:
+        results.extend(map(method, *columns))
+    except DataError as error:
+        raise DataError(f"Row {len(results):,}: {error}") from None
+    return results

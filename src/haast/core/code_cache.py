@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from haast.core.atomic import write_atomically
-from haast.core.digest import Exports, digest
+from haast.core.digest import UNREPEATABLE, Exports, digest
 from haast.core.marks import foreign_functions
 
 BOUNDS_CHECKS = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
@@ -82,7 +82,7 @@ def _compile(path: Path, label: str, exports: Exports, key: str, for_python: boo
 
     unit = compile_exports(exports, key, for_python, target_machine())
     entry = " ".join(unit.needs).encode() + b"\n" + unit.code
-    if unit.portable:
+    if unit.portable and not key.startswith(UNREPEATABLE):
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(path, [hashlib.sha256(entry).digest(), entry])

@@ -8,7 +8,7 @@ from haast.core.classifier import Classifier
 from haast.core.errors import ParameterError
 from haast.core.fields import PerClass, Row
 from haast.core.kernel import compiled
-from haast.core.layout import interfaces
+from haast.core.layout import interfaces, layouts
 from haast.core.learning import ClassifierKernel, Learner
 from haast.core.parameters import Configurable
 from haast.core.random import Seed
@@ -18,21 +18,30 @@ _MODEL = "_haast_model"
 
 @compiled
 class CustomKernel(ClassifierKernel):
-    """Gives any learner the fused step and the block loop, and checks its votes."""
+    """Gives any learner the fused step and the block loop, and checks its votes.
+
+    It resets the learner just before the first row, when the arrays that follow the stream have their first size.
+    """
 
     learner: Learner
+    has_started: bool
 
     def __init__(self, learner: Learner) -> None:
         self.learner = learner
 
     def reset(self) -> None:
-        self.learner.reset()
+        if self.has_started:
+            self.learner.reset()
 
     def learn(self, x: Row, y: int, w: float) -> None:
+        if not self.has_started:
+            self.learner.reset()
+            self.has_started = True
         self.learner.learn(x, y, w)
 
     def predict(self, x: Row, out: PerClass) -> None:
-        self.learner.predict(x, out)
+        if self.has_started:
+            self.learner.predict(x, out)
         for vote in out:
             if not 0.0 <= vote < math.inf:
                 raise ValueError("A learner's predict must write votes that are finite and at least 0.")
@@ -58,7 +67,8 @@ class Custom(Classifier, abstract=True):
 
     def _untrained(self) -> Any:
         learner = copy.deepcopy(self.learner, {id(self): None})
-        learner.reset()
+        if "_engine" in vars(self) and self.classes:
+            learner.reset()
         return learner
 
     def __repr__(self) -> str:
@@ -85,5 +95,7 @@ def wrap(learner: Any) -> Classifier:
         )
     if not hasattr(learner, "__dict__"):
         raise ParameterError(f"{type(learner).__name__} uses __slots__, which leaves no room for its schema.")
+    if type(learner) not in layouts and isinstance(learner, tuple(layouts)):
+        raise ParameterError(f"{type(learner).__name__} extends a compiled class, so it needs @haast.compiled too.")
     model: Custom | None = vars(learner).get(_MODEL)
     return model if model is not None and model.learner is learner else Custom(learner)

@@ -128,7 +128,7 @@ class DictReader:
 
     def learn_row(self, y: int, w: int) -> int:
         weight = self.number(w)
-        code = _look_up(self.classes, y) if self.is_category(y) or self.number(y) < _NOT_A_NUMBER else 0
+        code = _look_up(self.classes, y) if self.is_key(y) or self.number(y) < _NOT_A_NUMBER else 0
         if code == 0 or not 0.0 < weight <= MAX_WEIGHT:
             return NEEDS_PYTHON
         self.model.learn(make_row(self.numbers, self.categories), self.integer(code), weight)
@@ -159,7 +159,7 @@ class DictReader:
         if column >= 0:
             self.numbers[column] = number = self.number(value)
             return number != _NOT_A_NUMBER
-        if not self.is_category(value):
+        if not self.is_key(value):
             number = self.number(value)
             if not number < _NOT_A_NUMBER:
                 return number != _NOT_A_NUMBER
@@ -177,6 +177,10 @@ class DictReader:
         if key_type != self.str_type and key_type != self.int_type:
             return False
         return number != number or (not refuse_new and (number < _NOT_A_NUMBER or self.is_category(value)))
+
+    def is_key(self, value: int) -> bool:
+        """Whether the value can be looked up as it is, being neither missing nor unusual."""
+        return word_at(value + _TYPE_OFFSET) == self.int_type or self.is_category(value)
 
     def is_category(self, value: int) -> bool:
         kind = word_at(value + _TYPE_OFFSET)

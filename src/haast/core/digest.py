@@ -3,7 +3,7 @@
 import enum
 import hashlib
 import importlib.util
-import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -17,6 +17,8 @@ from haast.core.layout import Call, Kind, Layout, Member, Part, Several, call_la
 from haast.core.marks import kept_separate, primitives
 
 Exports = Mapping[str, tuple[Callable[..., Any], Call]]
+UNREPEATABLE = "once"
+"""Starts the name of code that reaches something whose content cannot be seen. Such code is never kept."""
 _KNOWN_TO_NUMBA = ("builtins", "math", "numba", "numpy", "operator")
 
 
@@ -27,6 +29,8 @@ def digest(exports: Exports, *settings: object) -> str:
         reach.layout(call)
         reach.value(function, ())
     reach.methods()
+    if reach.is_opaque:
+        return UNREPEATABLE + os.urandom(14).hex()
     return hashlib.sha256(repr([_toolchain(), settings, reach.facts]).encode()).hexdigest()[:32]
 
 
@@ -70,6 +74,7 @@ class _Reach:
 
     def __init__(self) -> None:
         self.facts: list[object] = []
+        self.is_opaque = False
         self.seen: set[object] = set()
         self.classes: dict[type, None] = {}
         self.names: dict[str, None] = {}
@@ -111,7 +116,6 @@ class _Reach:
                     self.value(method, ())
 
     def value(self, value: Any, names: tuple[str, ...]) -> None:
-        value = inspect.getattr_static(value, "py_func", value) if callable(value) else value
         if isinstance(value, FunctionType | ModuleType | type):
             self.facts.append(getattr(value, "__qualname__", value.__name__))
             if not is_ours(value) or value in primitives:
@@ -132,6 +136,8 @@ class _Reach:
             self.facts.append(value)
         else:
             self.facts.append(getattr(value, "__name__", type(value).__name__))
+            # Numba's own decorators freeze whatever their functions read, at a time that is not known here.
+            self.is_opaque |= callable(value) and type(value).__module__.startswith("numba.")
 
     def function(self, function: Any) -> None:
         code = function.__code__
@@ -145,6 +151,6 @@ class _Reach:
             constants = [c for c in part.co_consts if c is not function.__doc__ and not isinstance(c, CodeType)]
             self.facts.append((part.co_code, part.co_names, part.co_varnames, part.co_exceptiontable, constants))
         as_floats = [name for name, hint in function.__annotations__.items() if hint in (float, "float")]
-        self.facts.append((function.__defaults__, function.__kwdefaults__, as_floats, function in kept_separate))
-        for value in outer_values(function).values():
+        self.facts.append((as_floats, function in kept_separate))
+        for value in (function.__defaults__, *outer_values(function).values()):
             self.value(value, names)

@@ -16,7 +16,7 @@ from haast.core.schema import Schema
 from haast.core.state import follow_schema, is_compiled, nbytes, resize_own, resizes
 from haast.core.threads import Threads
 from haast.core.translator import Translator
-from haast.core.values import plain_label, plain_row, plain_weight
+from haast.core.values import plain_label, plain_row, plain_weight, require_a_known_name
 from haast.core.walker import Answers, Audience, Walker
 
 # A batch's most cells and rows. On one thread they should stay in the nearest cache; sharing them out needs more.
@@ -137,16 +137,20 @@ class Engine:
                 if (column := self.schema.admit_feature(name, isinstance(value, str | bool))) < 0:
                     self.schema.admit_category(~column, value)
             self._follow_with_reader()
-            self._raise_if_failed(self._learn_checked(row, label, weight))
+            self._raise_if_failed(outcome := self._learn_checked(row, label, weight))
+            assert outcome != NEEDS_PYTHON
         self._condition[0] = READY
         return None
 
     def predict_slowly(self, outcome: int, x: Any, with_shares: bool | None) -> int:
         self._raise_if_failed(outcome)
         row = plain_row(x, self.schema)
+        if not hasattr(x, "items"):
+            require_a_known_name(range(len(x)), self.schema)
         with self:
             self._follow_with_reader()
             self._raise_if_failed(code := self._predict_checked(row, with_shares))
+            assert code != NEEDS_PYTHON
         self._condition[0] = READY
         return code
 

@@ -17,7 +17,8 @@ from haast.core.state import aligned_copy
 
 T = TypeVar("T", bound=type)
 
-kernels_by_name: dict[str, type] = {}
+kernels_by_name: dict[str, dict[str, type]] = {}
+"""By stable name, and then by module."""
 _ID = struct.Struct("q")
 
 
@@ -58,24 +59,33 @@ def compiled(cls: T) -> T:
             setattr(kernel, name, getattr(kernel, name).copy())
         return kernel
 
-    def get_state(kernel: Any) -> dict[str, Any]:
-        others = {name: value for name, value in vars(kernel).items() if not name.startswith("_record")}
-        return others | {name: getattr(kernel, name) for name in layout.fields}
+    def reduce(kernel: Any, protocol: int) -> tuple[Any, ...]:
+        # The fields come first, so that whatever else points back at the kernel finds it whole.
+        others = {name: v for name, v in vars(kernel).items() if name not in layout.fields and "_record" not in name}
+        return assemble, (type(kernel), {name: getattr(kernel, name) for name in layout.fields}), others or None
 
-    def set_state(kernel: Any, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            setattr(kernel, name, aligned_copy(value) if isinstance(value, np.ndarray) else value)
-
-    for name, method in {"__new__": staticmethod(new), "__getstate__": get_state, "__setstate__": set_state}.items():
+    for name, method in {"__new__": staticmethod(new), "__reduce_ex__": reduce}.items():
         setattr(cls, name, method)
     layouts[cls] = layout
-    kernels_by_name[stable_name(cls)] = cls
+    kernels_by_name.setdefault(stable_name(cls), {})[cls.__module__] = cls
     return cls
+
+
+def assemble(cls: Any, fields: dict[str, Any]) -> Any:
+    """Make a kernel from the values of its fields, without calling its `__init__`."""
+    kernel = cls.__new__(cls)
+    for name, value in fields.items():
+        setattr(kernel, name, aligned_copy(value) if isinstance(value, np.ndarray) else value)
+    return kernel
+
+
+def is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith("haast.")
 
 
 def stable_name(cls: type) -> str:
     """The name under which model files know a kernel. It does not change when its module moves."""
-    return f"haast.{cls.__name__}" if cls.__module__.startswith("haast.") else cls.__name__
+    return f"haast.{cls.__name__}" if is_built_in(cls) else cls.__name__
 
 
 class _Blank:

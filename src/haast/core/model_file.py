@@ -14,13 +14,12 @@ from haast.core.atomic import write_atomically
 from haast.core.classifier import Classifier
 from haast.core.custom import Custom, wrap
 from haast.core.errors import HaastError, ModelFileError
-from haast.core.kernel import kernels_by_name, stable_name
+from haast.core.kernel import assemble, is_built_in, kernels_by_name, stable_name
 from haast.core.layout import Array, Field, Scalar, Several, layouts
 from haast.core.learning import ClassifierKernel
 from haast.core.parameters import Configurable
 from haast.core.schema import Schema
 from haast.core.spec import find
-from haast.core.state import aligned_copy
 from haast.core.validation import validate
 
 MAGIC = b"\x89HAAST\r\n"
@@ -48,14 +47,14 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise ModelFileError(f"Cannot load {path}: {error.strerror}.") from None
 
 
-def to_parts(model: Classifier) -> list[bytes | memoryview]:
+def to_parts(model: Classifier) -> list[bytes]:
     writer, engine = _Writer(), model._engine
     with engine:
         engine.follow_schema()
         # A user's learner is its model's kernel, and is written there.
         settings = None if isinstance(model, Custom) else writer.value(model)
         contents = {"model": settings, "schema": engine.schema.to_json(), "kernel": writer.kernel(engine.kernel)}
-    header = json.dumps(contents, separators=(",", ":")).encode()
+        header = json.dumps(contents, separators=(",", ":")).encode()
     parts = [_PREAMBLE.pack(MAGIC, FORMAT_VERSION, len(header), writer.size), header, *writer.arrays]
     checksum = hashlib.sha256()
     for part in parts:
@@ -87,7 +86,7 @@ def from_bytes(content: bytes, place: str) -> Classifier:
 
 class _Writer:
     def __init__(self) -> None:
-        self.arrays: list[bytes | memoryview] = []
+        self.arrays: list[bytes] = []
         self.size = 0
 
     def value(self, value: Any) -> Any:
@@ -104,11 +103,10 @@ class _Writer:
                 f"{type(kernel).__name__} is a plain Python class, so its state is unknown and cannot be saved. "
                 "Annotate its fields and mark it @haast.compiled."
             )
-        fields = layouts[type(kernel)].fields.values()
-        return {
-            "name": stable_name(type(kernel)),
-            "fields": {f.name: self.field(f, getattr(kernel, f.name)) for f in fields},
-        }
+        cls = type(kernel)
+        fields = {name: self.field(field, getattr(kernel, name)) for name, field in layouts[cls].fields.items()}
+        hint = {} if is_built_in(cls) else {"module": cls.__module__}
+        return {"name": stable_name(cls), **hint, "fields": fields}
 
     def field(self, field: Field, value: Any) -> Any:
         match field.kind:
@@ -116,8 +114,7 @@ class _Writer:
                 return value
             case Array():
                 if not field.scratch:
-                    cells = value.astype(value.dtype.newbyteorder("<"), copy=False).reshape(-1)
-                    self.arrays.append(cells.view(np.uint8).data)
+                    self.arrays.append(value.astype(value.dtype.newbyteorder("<"), copy=False).tobytes())
                     self.size += value.nbytes
                 return {"type": value.dtype.name, "shape": value.shape}
             case Several():
@@ -148,15 +145,17 @@ class _Reader:
         return find(saved["name"])(**{name: self.value(value) for name, value in saved["settings"].items()})
 
     def kernel(self, saved: dict[str, Any]) -> Any:
-        if (cls := kernels_by_name.get(saved["name"])) is None:
-            raise ModelFileError(f"it holds a {saved['name']}; import or define that class first.")
+        name, module = saved["name"], saved.get("module", "")
+        by_module = kernels_by_name.get(name, {})
+        if not by_module:
+            raise ModelFileError(f"it holds a {name}; import or define that class first.")
+        if module not in by_module and len(by_module) > 1:
+            raise ModelFileError(f"it holds the {name} from {module}, but {' and '.join(by_module)} each have one.")
+        cls = by_module.get(module) or next(iter(by_module.values()))
         fields = layouts[cls].fields
         if different := sorted(fields.keys() ^ saved["fields"].keys()):
             raise ModelFileError(f"{cls.__name__} and the one that was saved differ in the field {different[0]!r}.")
-        kernel = cls.__new__(cls)  # type: ignore[call-overload]
-        for name, value in saved["fields"].items():
-            setattr(kernel, name, self.field(fields[name], value))
-        return kernel
+        return assemble(cls, {name: self.field(fields[name], value) for name, value in saved["fields"].items()})
 
     def field(self, field: Field, saved: Any) -> Any:
         match field.kind:
@@ -169,7 +168,7 @@ class _Reader:
                     return np.zeros(saved["shape"], dtype)
                 cells = np.frombuffer(self.arrays, dtype.newbyteorder("<"), math.prod(saved["shape"]))
                 self.arrays = self.arrays[cells.nbytes :]
-                return aligned_copy(cells.reshape(saved["shape"]).astype(dtype, copy=False))
+                return cells.reshape(saved["shape"]).astype(dtype, copy=False)
             case Several():
                 return [self.kernel(item) for item in saved]
         return self.kernel(saved)

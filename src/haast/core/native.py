@@ -24,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 COMPILER_OFF = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 OK, PYTHON_ERROR = 0, 1  # Any other outcome is the address of Numba's description of an exception.
 FAILED = -16
+DEBUG_HINT = "To run it in Python, set NUMBA_DISABLE_JIT=1."
 GROW_SYMBOL = "haast_grow"
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
@@ -97,7 +98,8 @@ def finish(outcome: int) -> None:
     if outcome != OK:
         pickled, size = struct.unpack("Pi", ctypes.string_at(outcome, 12))
         error_type, arguments, *_ = pickle.loads(ctypes.string_at(pickled, size))  # A constant of our own code.
-        raise error_type(*(argument for argument in arguments or () if isinstance(argument, str)))
+        texts = [argument for argument in arguments or () if isinstance(argument, str)]
+        raise error_type(*texts or [f"raised in compiled code, which keeps only constant messages. {DEBUG_HINT}"])
 
 
 def _addresses(label: str, exports: Any, for_python: bool = False) -> dict[str, int]:

@@ -188,6 +188,8 @@ def _in_the_kinds_of(schema: Schema, block: Block) -> Block:
     values = dict(zip(columns.categorical, columns.values, strict=True))
     for name in (columns.numeric[j] for j in as_categories):
         distinct, positions = np.unique(column := numbers.pop(name), return_inverse=True)
+        if (np.abs(distinct) >= 2.0**53).any():
+            raise DataError(f"{name!r} holds categories, and these are too long to pass as numbers. Give it that type.")
         cells[name], values[name] = np.where(np.isnan(column), MISSING, positions), tuple(distinct.tolist())
     for name in (columns.categorical[j] for j in as_numbers):
         column, meanings = cells.pop(name), values.pop(name)

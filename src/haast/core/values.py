@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -33,12 +34,24 @@ def plain_row(x: Any, schema: Schema) -> dict[Name, Value]:
         if isinstance(name, bool) or not isinstance(name, str | int | np.integer):
             raise DataError(f"A feature's name must be text or a whole number; got {name!r}.")
         name = str.__str__(name) if isinstance(name, str) else int(name)
-        if (value := _plain_value(name, given)) is not None:
-            is_numeric = schema.columns.get(name, -1) >= 0
-            if is_numeric and isinstance(value, str):
+        column = schema.columns.get(name)
+        if (value := _plain_value(name, given)) is None:
+            continue
+        if column is not None and column >= 0:
+            if isinstance(value, str):
                 raise DataError(text_in_numeric_feature(name, value))
-            row[name] = float(value) if is_numeric else value
+            value = float(value)
+        elif column is not None and isinstance(given, int | np.integer) and not isinstance(given, bool):
+            value = int(given)  # As a float, a long id would lose its last digits.
+        row[name] = value
     return row
+
+
+def require_a_known_name(names: Sequence[Name], schema: Schema) -> None:
+    """Refuse to predict from columns that would all count as missing, such as an array after a data frame."""
+    if names and schema.columns and schema.columns.keys().isdisjoint(names):
+        given, known = (", ".join(map(repr, islice(some, 3))) for some in (names, schema.columns))
+        raise DataError(f"The model knows none of these features ({given}, ...). It has learned {known}, ...")
 
 
 def _plain_value(name: object, given: Any) -> Value | None:

@@ -3,11 +3,12 @@
 import copy
 import math
 import pickle
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
+from haast.core.block import Block
 from haast.core.classifier import Classifier
 from haast.core.custom import Custom, wrap
 from haast.core.errors import ParameterError
@@ -19,6 +20,7 @@ from haast.core.tables import blocks_of
 from haast.core.threads import Threads
 from haast.core.walker import Answers
 
+T = TypeVar("T", Answers, None)
 Example = tuple[dict[str, Any], Any, float]
 
 
@@ -82,6 +84,13 @@ def _walk(model: Classifier, rows: list[Example]) -> list[dict[Any, float]]:
     return answers
 
 
+def _run(model: Classifier, blocks: Iterable[Block], n_threads: int, learn: bool, audience: T) -> T:
+    with Threads(n_threads) as threads:
+        for block in blocks:
+            model._engine.run(block, threads, learn, audience)
+    return audience
+
+
 def _refused_values(parameter: Parameter) -> Iterator[Any]:
     yield from (object(), math.nan, math.inf, "no such value")
     yield from [] if parameter.optional else [None]
@@ -142,23 +151,20 @@ class _Suite:
         features, labels, weights = map(list, zip(*self._rows, strict=True))
         for size, n_threads in ((1, 1), (7, 2), (300, 1), (len(labels), 1), (len(labels), 3)):
             where = f"in blocks of {size} on {n_threads} threads"
-            tested, taught, collected = self._fresh(), self._fresh(), Answers(len(labels), 0)
-            with Threads(n_threads) as threads:
-                for start in range(0, len(labels), size):
-                    part = features[start : start + size], labels[start : start + size], weights[start : start + size]
-                    taught.learn_many(*part, threads=n_threads)
-                    for block in blocks_of(*part):
-                        tested._engine.run(block, threads, learn=True, audience=collected)
+            parts = (slice(start, start + size) for start in range(0, len(labels), size))
+            blocks = [block for part in parts for block in blocks_of(features[part], labels[part], weights[part])]
+            tested, taught = self._fresh(), self._fresh()
+            guesses = _run(tested, blocks, n_threads, learn=True, audience=Answers(len(labels), 0)).guesses
+            _run(taught, blocks, n_threads, learn=True, audience=None)
             classes = [*tested._engine.schema.classes, None]
-            for i, (guess, shares) in enumerate(zip(collected.guesses, answers, strict=True)):
+            for i, (guess, shares) in enumerate(zip(guesses, answers, strict=True)):
                 _require(shares.get(classes[guess]) == max(shares.values(), default=None), f"{where}, row {i} differs")
             _require(self._state(tested) == state, f"tested and trained {where}, it ends up different")
-            _require(self._state(taught) == state, f"learn_many {where} ends up different from learn_one")
-        by_row = [[taught.predict_proba_one(x).get(label, 0) for label in taught.classes] for x in features]
-        _require(taught.predict_proba_many(features, threads=3).tolist() == by_row, "predict_proba_many differs")
-        _require(
-            taught.predict_many(features).tolist() == list(map(taught.predict_one, features)), "predict_many differs"
-        )
+            _require(self._state(taught) == state, f"only trained {where}, it ends up different")
+        n_classes = len(taught.classes)
+        by_block = _run(taught, blocks, 3, learn=False, audience=Answers(len(labels), n_classes)).shares
+        by_row = [list(taught.predict_proba_one(x).values()) or [0] * n_classes for x in features]
+        _require(by_block.tolist() == by_row, "its probabilities differ between rows and blocks")
 
     def predicting_changes_nothing(self) -> None:
         asked, left_alone = self._fresh(), self._fresh()
@@ -166,7 +172,7 @@ class _Suite:
         for i, (x, y, w) in enumerate(self._rows):
             if i % 50 == 0:
                 asked.predict_one(strange)
-                asked.predict_many([strange, x])
+                _run(asked, blocks_of([strange, x]), 1, learn=False, audience=Answers(2, 0))
             asked.learn_one(x, y, w)
             left_alone.learn_one(x, y, w)
         _require(self._state(asked) == self._state(left_alone) == self._expected()[1], "questions changed the model")

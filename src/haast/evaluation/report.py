@@ -104,6 +104,8 @@ def _notes(contestants: Sequence[Contestant]) -> list[str]:
     for contestant in contestants:
         if not contestant.engine.is_compiled:
             notes.append(f"{contestant.model!r} ran interpreted; mark its class @haast.compiled for full speed.")
+        if np.count_nonzero(contestant.tally.actual[SO_FAR]) > 1 and not contestant.tally.predicted[SO_FAR].any():
+            notes.append(f"{contestant.model!r} never gave a prediction. A learner must write its votes into `out`.")
         schema = contestant.engine.schema
         for name in (schema.categorical[nominal] for nominal in sorted(schema.closed)):
             notes.append(f"{name!r} had over {MAX_DISTINCT_VALUES:,} distinct values; later ones counted as missing.")

@@ -38,6 +38,7 @@ def compile_exports(exports: Exports, key: str, for_python: bool, machine: Any) 
     start_numba_runtime()
     declare_foreign_functions()
     with global_compiler_lock:
+        lowered.cache_clear()  # A global may have changed since a function was lowered.
         library = Unfinished("entries")
         entries = library.create_ir_module("entries")
         with TARGET.push_code_library(library):

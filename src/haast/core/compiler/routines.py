@@ -12,6 +12,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba.core import cgutils, compiler, errors, types, typing
+from numba.core import ir as numba_ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.datamodel import models
 from numba.core.imputils import lower_constant
@@ -23,6 +24,7 @@ from haast.core.compiler.forward_indices import ForwardIndexCompiler
 from haast.core.digest import is_ours, names_in, outer_values
 from haast.core.errors import KernelError
 from haast.core.marks import kept_separate, primitives
+from haast.core.native import DEBUG_HINT
 
 TYPING, TARGET = cpu_target.typing_context, cpu_target.target_context
 
@@ -95,13 +97,13 @@ def resolve_python(function: Callable[..., Any], *given: Any) -> Resolved:
         if isinstance(argument, types.Integer):
             argument = types.float64 if function.__annotations__.get(name) in (float, "float") else types.int64
         arguments.append(argument)
-    result = lowered(function, tuple(arguments))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = lowered(function, tuple(arguments))  # Numba keeps `emit` for good, but `lowered` forgets.
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, result.signature, values)
 
-    return result.signature.return_type, tuple(arguments), emit
+    return lowered(function, tuple(arguments)).signature.return_type, tuple(arguments), emit
 
 
 class Unfinished(JITCodeLibrary):  # type: ignore[misc]
@@ -136,19 +138,21 @@ _in_progress: list[Callable[..., Any]] = []
 
 @cache
 def lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """Numba's compile result for `function`, with an `Unfinished` library."""
+    """Numba's compile result for `function`, with an `Unfinished` library. Clear the cache before each unit."""
     if function in _in_progress:
         raise KernelError(f"{function.__qualname__} calls itself; compiled code cannot recurse, so use a loop.")
     _declare_callees(function)
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.nrt = True
     flags.error_model = "numpy"
-    flags.boundscheck = BOUNDS_CHECKS
+    is_built_in = function.__module__.startswith("haast.")
+    flags.boundscheck = BOUNDS_CHECKS or not is_built_in
     library = Unfinished(function.__name__)
-    pipeline = ForwardIndexCompiler if function.__module__.startswith("haast.") else compiler.Compiler
+    pipeline = ForwardIndexCompiler if is_built_in else compiler.Compiler
     _in_progress.append(function)
     try:
         result = compiler.compile_extra(TYPING, TARGET, function, arguments, None, flags, {}, library, pipeline)
+        _refuse_traps(result.type_annotation)
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
         raise _in_one_line(function, error) from error
     finally:
@@ -156,6 +160,18 @@ def lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     inlining = "noinline" if function in kept_separate else "alwaysinline"
     library.modules[0].get_function(result.fndesc.mangled_name).add_function_attribute(inlining)
     return result
+
+
+def _refuse_traps(typed: Any) -> None:
+    """Refuse what Numba accepts, but what would fail without the interpreter or silently lose a fraction."""
+    for statement in (statement for block in typed.blocks.values() for statement in block.body):
+        calls_python = any(isinstance(typed.typemap[v.name], types.ObjModeDispatcher) for v in statement.list_vars())
+        if calls_python or isinstance(statement, numba_ir.Print):
+            raise errors.TypingError(f"it prints or uses Python objects. {DEBUG_HINT}", statement.loc)
+        if isinstance(statement, numba_ir.SetAttr):
+            owner, given = typed.typemap[statement.target.name], typed.typemap[statement.value.name]
+            if isinstance(given, types.Float) and TYPING.resolve_getattr(owner, statement.attr) == types.int64:
+                raise errors.TypingError(f"{owner}.{statement.attr} is an int, but is given a float", statement.loc)
 
 
 def _declare_callees(function: Callable[..., Any]) -> None:

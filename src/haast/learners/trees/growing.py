@@ -106,7 +106,8 @@ class HoeffdingTreeKernel(ClassifierKernel):
                 self.learn_without_slot(node, x, y, w)
         else:
             self.leaves.step(node, slot, x, y, w, out)
-            self.split_if_due(node, slot)
+            if w > 0.0:
+                self.split_if_due(node, slot)
 
     @separately
     def learn_without_slot(self, node: int, x: Row, y: int, w: float) -> None:

@@ -66,7 +66,7 @@ class Nodes:
 
     def descend_together(self, rows: Rows, start: int, n_rows: int) -> Ints:
         """Do `descend` for up to BATCH rows, a level at a time, so that none waits for another's comparisons."""
-        reached = self.walks[_REACHED]
+        reached: Ints = self.walks[_REACHED]
         for k in range(n_rows):
             reached[k], self.walks[0, k] = ROOT, k
         n_walking, now = 0 if self.is_leaf(ROOT) else n_rows, 0
