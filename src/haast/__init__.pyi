@@ -19,6 +19,14 @@ from .core.model_file import load as load
 from .core.model_file import save as save
 from .core.spec import build as build
 from .core.state import grow as grow
+from .drift.adwin import ADWIN as ADWIN
+from .drift.cumulative import CUSUM as CUSUM
+from .drift.cumulative import PageHinkley as PageHinkley
+from .drift.detector import Detector as Detector
+from .drift.errors import DDM as DDM
+from .drift.errors import EDDM as EDDM
+from .drift.hoeffding import HDDMA as HDDMA
+from .drift.hoeffding import HDDMW as HDDMW
 from .evaluation.conformance import ConformanceError as ConformanceError
 from .evaluation.conformance import check as check
 from .evaluation.prequential import prequential as prequential

@@ -6,9 +6,10 @@ import textwrap
 from haast.core.classifier import Classifier
 from haast.core.parameters import Configurable
 from haast.core.spec import catalogue, find
+from haast.drift.detector import Detector
 from haast.streams.stream import Stream
 
-_KINDS: dict[str, type] = {"Classifiers": Classifier, "Generators": Stream}
+_KINDS: dict[str, type] = {"Classifiers": Classifier, "Drift detectors": Detector, "Generators": Stream}
 _WIDTH = 100
 
 

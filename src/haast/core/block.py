@@ -1,6 +1,7 @@
 """Rows in bulk, as sources yield them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -27,6 +28,10 @@ class Columns:
     order: tuple[Name, ...]
     """Every feature, in the source's order."""
 
+    @cached_property
+    def only_classes(self) -> "Columns":
+        return Columns((), (), (), self.classes, ())
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -48,6 +53,11 @@ class Block:
     def __getitem__(self, rows: slice) -> Self:
         return type(self)(
             self.columns, self.numbers[rows], self.categories[rows], self.labels[rows], self.weights[rows]
+        )
+
+    def without_features(self) -> Self:
+        return type(self)(
+            self.columns.only_classes, self.numbers[:, :0], self.categories[:, :0], self.labels, self.weights
         )
 
     def row(self, i: int) -> tuple[dict[Name, Value | None], Value | None]:

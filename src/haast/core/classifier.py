@@ -1,7 +1,7 @@
 """The classifier that users hold: parameters, a schema, and a kernel that is built at first use."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from haast.core.block import Value
 from haast.core.engine import Engine
 from haast.core.errors import DataError
 from haast.core.learning import ClassifierKernel
-from haast.core.parameters import Configurable
+from haast.core.model import Model
 from haast.core.random import Seed
 from haast.core.schema import Schema
 from haast.core.table_columns import library_of
@@ -21,12 +21,14 @@ from haast.core.values import require_a_known_name
 from haast.core.walker import Answers
 
 
-class Classifier(Configurable, abstract=True):
+class Classifier(Model, abstract=True):
     """Learns classes from rows, one at a time or many at once, with the same result either way.
 
     A row is a dict. Numbers are numeric features; text and booleans are categories; None, NaN, infinity and an absent
     key are missing. Features, categories and classes may first appear at any time.
     """
+
+    _kernel_type = ClassifierKernel
 
     def make_kernel(self, seed: Seed) -> ClassifierKernel:
         """Return a new kernel that has seen nothing. `seed` tells an ensemble's members apart."""
@@ -129,24 +131,27 @@ class Classifier(Configurable, abstract=True):
         """The bytes of learned state, spare capacity included."""
         return self._engine.nbytes()
 
+    @contextmanager
+    def _held(self) -> Iterator[tuple[Any, Schema]]:
+        engine = self._engine
+        with engine:
+            engine.follow_schema()
+            yield engine.kernel, engine.schema
+
     def _restore(self, kernel: ClassifierKernel, schema: Schema) -> None:
         self._engine = Engine(kernel, schema)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
-        if engine := state.get("_engine"):
-            with engine:
-                engine.follow_schema()
-            state["_engine"] = engine.kernel, engine.schema
+        if "_engine" in state:
+            with self._held() as held:
+                state["_engine"] = held
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "_engine" in state:
             self._restore(*state["_engine"])
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)  # Two models must never share a kernel.
 
 
 def _is_dicts(table: Any) -> bool:

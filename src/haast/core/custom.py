@@ -10,6 +10,7 @@ from haast.core.fields import PerClass, Row
 from haast.core.kernel import compiled
 from haast.core.layout import interfaces, layouts
 from haast.core.learning import ClassifierKernel, Learner
+from haast.core.model import Model
 from haast.core.parameters import Configurable
 from haast.core.random import Seed
 
@@ -79,6 +80,10 @@ class Custom(Classifier, abstract=True):
 def writes_own_kernel(thing: object) -> bool:
     has_methods = all(callable(getattr(thing, name, None)) for name in interfaces[Learner])
     return has_methods and not isinstance(thing, type | Configurable)
+
+
+def as_model(thing: Any) -> Model:
+    return thing if isinstance(thing, Model) else wrap(thing)
 
 
 def wrap(learner: Any) -> Classifier:

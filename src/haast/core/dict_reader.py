@@ -5,7 +5,6 @@ schema and calls again with plain values, so there is still only one way that a 
 """
 
 import math
-from ctypes import c_double, c_int, c_int64
 from itertools import islice
 from typing import Annotated
 
@@ -16,24 +15,17 @@ from haast.core import state
 from haast.core.block import MAX_WEIGHT, MISSING
 from haast.core.fields import Axes, Floats, Ints, PerClass, PerNumber, make_row
 from haast.core.kernel import compiled
-from haast.core.layout import WORD, address_of, word_at
+from haast.core.layout import WORD, address_of
 from haast.core.learning import ClassifierKernel, add_shares, clear, winner
-from haast.core.marks import python_api
+from haast.core.objects import as_float, as_int, look_up, next_item, set_contains, type_of
 from haast.core.schema import Schema
 
 READY, STALE, BUSY = 0, 1, 2
 DONE, NEEDS_PYTHON, HAS_GROWN = 0, -2, -3
 
-_next_item = python_api("PyDict_Next", c_int, c_int64, c_int64, c_int64, c_int64)
-_look_up = python_api("PyDict_GetItem", c_int64, c_int64, c_int64)
-_set_contains = python_api("PySet_Contains", c_int, c_int64, c_int64)
-_as_float = python_api("PyFloat_AsDouble", c_double, c_int64)
-_as_int = python_api("PyLong_AsLongLongAndOverflow", c_int64, c_int64, c_int64)
-
 # Each converts to a float without fail, and hashes like the plain value that it equals.
 _SAFE_REALS = frozenset({float, np.float64, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8})
 _SAFE_CATEGORIES = frozenset({str, bool, np.str_, np.bool_})
-_TYPE_OFFSET = object.__basicsize__ - WORD
 _POSITION, _KEY, _VALUE, _OVERFLOW = 0, 1, 2, 3
 _NOT_A_NUMBER = math.inf
 
@@ -47,6 +39,7 @@ class DictReader:
     """READY, STALE or BUSY; the engine shares it."""
     resizes: Annotated[Words, Axes("one")]
     resizes_seen: int
+    reads_features: bool
 
     columns: int
     classes: int
@@ -74,6 +67,7 @@ class DictReader:
 
     def __init__(self, model: ClassifierKernel, schema: Schema, condition: Words) -> None:
         self.model, self.condition, self.resizes = model, condition, state.resizes
+        self.reads_features = model._reads_features
         self.columns, self.classes = id(schema.columns), id(schema.classes)
         self.float_type, self.int_type, self.str_type, self.dict_type = map(id, (float, int, str, dict))
         self.none, self.safe_reals, self.safe_categories = map(id, (None, _SAFE_REALS, _SAFE_CATEGORIES))
@@ -128,7 +122,7 @@ class DictReader:
 
     def learn_row(self, y: int, w: int) -> int:
         weight = self.number(w)
-        code = _look_up(self.classes, y) if self.is_key(y) or self.number(y) < _NOT_A_NUMBER else 0
+        code = look_up(self.classes, y) if self.is_key(y) or self.number(y) < _NOT_A_NUMBER else 0
         if code == 0 or not 0.0 < weight <= MAX_WEIGHT:
             return NEEDS_PYTHON
         self.model.learn(make_row(self.numbers, self.categories), self.integer(code), weight)
@@ -136,15 +130,17 @@ class DictReader:
 
     def read(self, x: int, refuse_new: bool) -> bool:
         """Fill `numbers` and `categories` from a dict, or return False."""
-        if word_at(x + _TYPE_OFFSET) != self.dict_type:
+        if type_of(x) != self.dict_type:
             return False
+        if not self.reads_features:
+            return True
         for j in range(len(self.numbers)):
             self.numbers[j] = math.nan
         for j in range(len(self.categories)):
             self.categories[j] = MISSING
         cursor, position = address_of(self.cursor), 0
         self.cursor[_POSITION] = 0
-        while _next_item(x, cursor, cursor + WORD * _KEY, cursor + WORD * _VALUE):
+        while next_item(x, cursor, cursor + WORD * _KEY, cursor + WORD * _VALUE):
             key, value = int(self.cursor[_KEY]), int(self.cursor[_VALUE])
             if position < self.n_names and self.names[position] == key:
                 understood = self.read_value(self.name_columns[position], value, refuse_new)
@@ -163,40 +159,40 @@ class DictReader:
             number = self.number(value)
             if not number < _NOT_A_NUMBER:
                 return number != _NOT_A_NUMBER
-        entry = _look_up(int(self.vocabularies[~column]), value)
+        entry = look_up(int(self.vocabularies[~column]), value)
         if entry:
             self.categories[~column] = self.integer(entry)
             return True
         return not refuse_new or bool(self.closed[~column])
 
     def read_item(self, key: int, value: int, refuse_new: bool) -> bool:
-        entry = _look_up(self.columns, key)
+        entry = look_up(self.columns, key)
         if entry:
             return self.read_value(self.integer(entry), value, refuse_new)
-        key_type, number = word_at(key + _TYPE_OFFSET), self.number(value)
+        key_type, number = type_of(key), self.number(value)
         if key_type != self.str_type and key_type != self.int_type:
             return False
         return number != number or (not refuse_new and (number < _NOT_A_NUMBER or self.is_category(value)))
 
     def is_key(self, value: int) -> bool:
         """Whether the value can be looked up as it is, being neither missing nor unusual."""
-        return word_at(value + _TYPE_OFFSET) == self.int_type or self.is_category(value)
+        return type_of(value) == self.int_type or self.is_category(value)
 
     def is_category(self, value: int) -> bool:
-        kind = word_at(value + _TYPE_OFFSET)
-        return kind == self.str_type or _set_contains(self.safe_categories, kind) == 1
+        kind = type_of(value)
+        return kind == self.str_type or set_contains(self.safe_categories, kind) == 1
 
     def number(self, value: int) -> float:
         """The value as a finite float, NaN if it is missing, or _NOT_A_NUMBER."""
-        kind = word_at(value + _TYPE_OFFSET)
+        kind = type_of(value)
         if kind == self.int_type:
             whole = self.integer(value)
             return float(whole) if self.cursor[_OVERFLOW] == 0 else _NOT_A_NUMBER
-        if kind == self.float_type or _set_contains(self.safe_reals, kind) == 1:
-            number: float = _as_float(value)
+        if kind == self.float_type or set_contains(self.safe_reals, kind) == 1:
+            number: float = as_float(value)
             return number if abs(number) < math.inf else math.nan
         return math.nan if value == self.none else _NOT_A_NUMBER
 
     def integer(self, value: int) -> int:
-        whole: int = _as_int(value, address_of(self.cursor) + WORD * _OVERFLOW)
+        whole: int = as_int(value, address_of(self.cursor) + WORD * _OVERFLOW)
         return whole

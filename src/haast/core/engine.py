@@ -98,6 +98,7 @@ class Engine:
 
     def run(self, block: Block, threads: Threads, learn: bool, audience: Audience | None) -> None:
         """Predict each row for the audience, if there is one, and then learn it, if `learn`."""
+        block = block if self.kernel._reads_features else block.without_features()
         with self:
             walker = self.prepare_for_blocks(audience, threads if len(block) >= _LEAST_SHARED_ROWS else _ONE_THREAD)
             walker.learning, walker.predicting = learn, audience is not None
@@ -133,7 +134,7 @@ class Engine:
             return None
         with self:
             self.schema.admit_class(label)
-            for name, value in row.items():
+            for name, value in row.items() if self.kernel._reads_features else ():
                 if (column := self.schema.admit_feature(name, isinstance(value, str | bool))) < 0:
                     self.schema.admit_category(~column, value)
             self._follow_with_reader()

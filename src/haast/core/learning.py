@@ -1,7 +1,7 @@
 """What a classifier's kernel does, and the few sums over votes that all of them share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from haast.core.fields import Axes, Floats, Ints, PerClass, PerClassLane, Row, make_row
 from haast.core.kernel import compiled, interface
@@ -49,6 +49,9 @@ class Learner:
 @interface
 class ClassifierKernel(Learner):
     """A learner with the fused step and the block loop. Override those where sharing work pays."""
+
+    _reads_features: ClassVar[bool] = True
+    """If not, its rows have none, and cost nothing to translate."""
 
     def test_then_train(self, x: Row, y: int, w: float, out: PerClass) -> None:
         self.predict(x, out)

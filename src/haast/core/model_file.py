@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from haast.core.atomic import write_atomically
-from haast.core.classifier import Classifier
-from haast.core.custom import Custom, wrap
+from haast.core.custom import Custom, as_model
 from haast.core.errors import HaastError, ModelFileError
 from haast.core.kernel import assemble, is_built_in, kernels_by_name, stable_name
 from haast.core.layout import Array, Field, Scalar, Several, layouts
-from haast.core.learning import ClassifierKernel
+from haast.core.model import Model
 from haast.core.parameters import Configurable
 from haast.core.schema import Schema
 from haast.core.spec import find
@@ -30,7 +29,7 @@ _CHECKSUM_BYTES = 32
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a model to a file. A crash part-way leaves the file that was there before."""
-    parts = to_parts(wrap(model))
+    parts = to_parts(as_model(model))
     try:
         write_atomically(Path(path), parts)
     except OSError as error:
@@ -47,13 +46,12 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise ModelFileError(f"Cannot load {path}: {error.strerror}.") from None
 
 
-def to_parts(model: Classifier) -> list[bytes]:
-    writer, engine = _Writer(), model._engine
-    with engine:
-        engine.follow_schema()
+def to_parts(model: Model) -> list[bytes]:
+    writer = _Writer()
+    with model._held() as (kernel, schema):
         # A user's learner is its model's kernel, and is written there.
         settings = None if isinstance(model, Custom) else writer.value(model)
-        contents = {"model": settings, "schema": engine.schema.to_json(), "kernel": writer.kernel(engine.kernel)}
+        contents = {"model": settings, "schema": schema.to_json(), "kernel": writer.kernel(kernel)}
         header = json.dumps(contents, separators=(",", ":")).encode()
     parts = [_PREAMBLE.pack(MAGIC, FORMAT_VERSION, len(header), writer.size), header, *writer.arrays]
     checksum = hashlib.sha256()
@@ -62,7 +60,7 @@ def to_parts(model: Classifier) -> list[bytes]:
     return [*parts, checksum.digest()]
 
 
-def from_bytes(content: bytes, place: str) -> Classifier:
+def from_bytes(content: bytes, place: str) -> Any:
     if not content or not MAGIC.startswith(content[: len(MAGIC)]):
         raise ModelFileError(f"{place} is not a Haast model file.")
     _, version, header_size, arrays_size = _PREAMBLE.unpack(content[: _PREAMBLE.size].ljust(_PREAMBLE.size, b"\0"))
@@ -126,12 +124,12 @@ class _Reader:
     def __init__(self, arrays: memoryview) -> None:
         self.arrays = arrays
 
-    def model(self, header: dict[str, Any]) -> Classifier:
+    def model(self, header: dict[str, Any]) -> Any:
         model = self.value(header["model"])
         kernel, schema = self.kernel(header["kernel"]), Schema.from_json(header["schema"])
         if model is None:
             model = Custom(kernel.learner)
-        if not isinstance(model, Classifier) or not isinstance(kernel, ClassifierKernel) or self.arrays.nbytes:
+        if not isinstance(model, Model) or not isinstance(kernel, model._kernel_type) or self.arrays.nbytes:
             raise ValueError("its parts do not belong together")
         validate(kernel, schema.lengths())
         model._restore(kernel, schema)

@@ -1,9 +1,8 @@
 """The models and the baselines of an evaluation, each with its tally and its costs."""
 
-from dataclasses import replace
 from time import perf_counter
 
-from haast.core.block import Block, Columns
+from haast.core.block import Block
 from haast.core.classifier import Classifier
 from haast.core.engine import Engine
 from haast.core.schema import Schema
@@ -35,14 +34,10 @@ class Baselines:
         self.engine = Engine(self.kernel, Schema())
         self.engine.prepare_for_blocks(None, threads)
         self.costs = Costs(), Costs()
-        self._columns = Columns((), (), (), (), ())
 
     def test_then_train(self, block: Block, threads: Threads) -> None:
         started = perf_counter()
-        if block.columns.classes is not self._columns.classes:
-            self._columns = replace(self._columns, classes=block.columns.classes)
-        labels = Block(self._columns, block.numbers[:, :0], block.categories[:, :0], block.labels, block.weights)
-        self.engine.run(labels, threads, learn=True, audience=None)
+        self.engine.run(block, threads, learn=True, audience=None)
         seconds = (perf_counter() - started) / 2
         for costs, kernel in zip(self.costs, (self.kernel.majority, self.kernel.no_change), strict=True):
             costs.add(len(block), seconds, nbytes(kernel))

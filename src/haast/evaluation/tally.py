@@ -108,6 +108,7 @@ def _gather(sums: Floats) -> None:
 class BaselineTallies(ClassifierKernel):
     """Runs and scores both baselines in one light loop, since every evaluation needs them."""
 
+    _reads_features = False
     majority: MajorityClassKernel
     no_change: NoChangeKernel
     majority_tally: Tally

@@ -12,6 +12,7 @@ from haast.learners.statistics.class_weights import ClassWeights
 
 @compiled
 class MajorityClassKernel(ClassifierKernel):
+    _reads_features = False
     classes: ClassWeights
 
     def __init__(self) -> None:
@@ -35,6 +36,7 @@ class MajorityClassKernel(ClassifierKernel):
 
 @compiled
 class NoChangeKernel(ClassifierKernel):
+    _reads_features = False
     last: Annotated[int, Index("class", optional=True)] = -1
 
     def reset(self) -> None:
