@@ -26,6 +26,13 @@ def bayes(river: ModuleType, nominal: list[str]) -> Any:
     return None if nominal else river.naive_bayes.GaussianNB()
 
 
+def softmax(river: ModuleType, nominal: list[str]) -> Any:
+    features = river.compose.Discard(*nominal) | river.preprocessing.StandardScaler()
+    if nominal:
+        features += river.compose.Select(*nominal) | river.preprocessing.OneHotEncoder(drop_zeros=True)
+    return features | river.linear_model.SoftmaxRegression(river.optim.SGD(0.03))
+
+
 def bagging(river: ModuleType, nominal: list[str]) -> Any:
     return river.ensemble.BaggingClassifier(tree(river, nominal), n_models=10, seed=1)
 
@@ -34,6 +41,8 @@ MODELS = {
     "MajorityClass": Model("MajorityClass()", "functions.MajorityClass", lambda r, _: r.dummy.PriorClassifier()),
     "NoChange": Model("NoChange()", "functions.NoChange", lambda r, _: r.dummy.NoChangeClassifier()),
     "NaiveBayes": Model("NaiveBayes()", "bayes.NaiveBayes", bayes),
+    "Perceptron": Model("Perceptron()", "functions.Perceptron"),
+    "LogisticRegression": Model("LogisticRegression()", "functions.Perceptron", softmax),
     "DecisionStump": Model("DecisionStump()", "trees.DecisionStump"),
     "HoeffdingTree": Model("HoeffdingTree()", "trees.HoeffdingTree", tree),
     "OnlineBagging": Model("OnlineBagging(n_models=10)", "meta.OzaBag -s 10", bagging),

@@ -35,6 +35,8 @@ from .learners.baselines import MajorityClass as MajorityClass
 from .learners.baselines import NoChange as NoChange
 from .learners.bayes import NaiveBayes as NaiveBayes
 from .learners.ensembles.bagging import OnlineBagging as OnlineBagging
+from .learners.linear.logistic import LogisticRegression as LogisticRegression
+from .learners.linear.perceptron import Perceptron as Perceptron
 from .learners.trees.hoeffding import HoeffdingTree as HoeffdingTree
 from .learners.trees.stump import DecisionStump as DecisionStump
 from .streams.generators.led import LED as LED

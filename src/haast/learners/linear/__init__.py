@@ -1,0 +1,1 @@
+"""Linear models, and the parts that they share."""
