@@ -26,6 +26,10 @@ def bayes(river: ModuleType, nominal: list[str]) -> Any:
     return None if nominal else river.naive_bayes.GaussianNB()
 
 
+def around_a_tree(module: str, name: str) -> RiverTwin:
+    return lambda river, nominal: getattr(getattr(river, module), name)(tree(river, nominal))
+
+
 def softmax(river: ModuleType, nominal: list[str]) -> Any:
     features = river.compose.Discard(*nominal) | river.preprocessing.StandardScaler()
     if nominal:
@@ -46,6 +50,20 @@ MODELS = {
     "DecisionStump": Model("DecisionStump()", "trees.DecisionStump"),
     "HoeffdingTree": Model("HoeffdingTree()", "trees.HoeffdingTree", tree),
     "OnlineBagging": Model("OnlineBagging(n_models=10)", "meta.OzaBag -s 10", bagging),
+    "OnlineBoosting": Model("OnlineBoosting()", "meta.OzaBoost"),
+    "ADWINBagging": Model("ADWINBagging()", "meta.OzaBagAdwin", around_a_tree("ensemble", "ADWINBaggingClassifier")),
+    "LeveragingBagging": Model(
+        "LeveragingBagging()", "meta.LeveragingBag", around_a_tree("ensemble", "LeveragingBaggingClassifier")
+    ),
+    "LeveragingBaggingME": Model("LeveragingBagging(bagging_method=me)", "meta.LeveragingBag -m LeveragingBagME"),
+    "AdaptiveRandomForest": Model("AdaptiveRandomForest(n_models=10)", "meta.AdaptiveRandomForest -s 10"),
+    "StreamingRandomPatches": Model("StreamingRandomPatches(n_models=10)", "meta.StreamingRandomPatches -s 10"),
+    "RetrainOnDrift": Model(
+        "RetrainOnDrift()",
+        "drift.SingleClassifierDrift -l trees.HoeffdingTree",
+        around_a_tree("drift", "DriftRetrainingClassifier"),
+    ),
+    "TemporallyAugmented": Model("TemporallyAugmented()", "meta.TemporallyAugmentedClassifier"),
 }
 
 

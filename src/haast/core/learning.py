@@ -82,6 +82,14 @@ def winner(votes: Floats) -> int:
     return best
 
 
+def is_mistake(votes: Floats, y: int) -> float:
+    """1 if `y` has no votes or fewer than another class, and otherwise 0."""
+    most = 0.0
+    for c in range(len(votes)):
+        most = choose(votes[c] > most, votes[c], most)
+    return choose((votes[y] < most) | (most == 0.0), 1.0, 0.0)
+
+
 def clear(votes: Floats) -> None:
     for start in range(0, len(votes), LANES):
         store(splat(0.0), votes, start)
@@ -92,17 +100,12 @@ def copy_votes(votes: PerClassLane, out: PerClass) -> None:
         store(load_whole(votes, start), out, start)
 
 
-def add_shares(votes: Floats, out: Floats) -> None:
-    """Add each class's share of `votes` to `out`."""
+def add_shares(votes: Floats, out: Floats, weight: float = 1.0) -> None:
+    """Add each class's share of `votes`, times `weight`, to `out`."""
     sums = splat(0.0)
     for start in range(0, len(votes), LANES):
         sums = sums + load(votes, start)
     whole = total(sums)
     if whole > 0.0:
         for start in range(0, len(votes), LANES):
-            store(load(out, start) + load(votes, start) / whole, out, start)
-
-
-def add_all_shares(votes: Votes, out: Votes) -> None:
-    for i in range(len(votes)):
-        add_shares(votes[i][: out.shape[1]], out[i])
+            store(load(out, start) + load(votes, start) / whole * weight, out, start)

@@ -72,6 +72,16 @@ class Random:
         """A whole number from 0 to n - 1, for n below 2**31."""
         return (self.bits() * n) >> 32
 
+    def poisson(self, rate: float) -> float:
+        """For a rate that changes from draw to draw. Above 30, it rounds a normal draw."""
+        if rate > 30.0:
+            return max(float(math.floor(rate + math.sqrt(rate) * self.normal() + 0.5)), 0.0)
+        count, chance, left = 0.0, math.exp(-rate), self.uniform()
+        while left > chance > 0.0:
+            count += 1.0
+            left, chance = left - chance, chance * rate / count
+        return count
+
     def normal(self) -> float:
         while True:
             bits = self.bits()

@@ -5,6 +5,7 @@ nothing, so a key left out of a dict and a NaN in an array mean the same.
 """
 
 import operator
+from collections.abc import Mapping
 from typing import Any, Self
 
 from haast.core.block import Name, Value
@@ -20,6 +21,12 @@ TRUSTED_VALUES = 64
 
 def _whole_lanes(n: int) -> int:
     return -(-n // LANES) * LANES
+
+
+def with_derived_axes(lengths: Mapping[str, int]) -> dict[str, int]:
+    """Add the axes that are padded for lanes."""
+    classes, numbers = _whole_lanes(lengths["class"]), _whole_lanes(lengths["number"])
+    return {**lengths, "class lane": classes, "number group": numbers // LANES}
 
 
 class Vocabulary:
@@ -93,8 +100,7 @@ class Schema:
                 axis: length if need <= length else need if need <= 16 else max(need, length * 5 // 4)
                 for need, (axis, length) in zip(needs, self._lengths.items(), strict=True)
             }
-        classes, numbers = _whole_lanes(self._lengths["class"]), _whole_lanes(self._lengths["number"])
-        return {**self._lengths, "class lane": classes, "number group": numbers // LANES}
+        return with_derived_axes(self._lengths)
 
     def to_json(self) -> dict[str, Any]:
         self.lengths()

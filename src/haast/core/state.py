@@ -24,6 +24,18 @@ def children(kernel: object) -> Iterator[Any]:
         yield from value if isinstance(value, tuple) else (value,)
 
 
+def own_axes(kernel: object, lengths: Mapping[str, int]) -> Mapping[str, int]:
+    """The schema's axes for a kernel and its parts. Its `own_axes` can add others whose lengths follow from them."""
+    return kernel.own_axes(lengths) if hasattr(kernel, "own_axes") else lengths
+
+
+def children_with_axes(kernel: object, lengths: Mapping[str, int]) -> Iterator[tuple[Any, Mapping[str, int]]]:
+    """Each child, with the schema's axes as it sees them. A kernel's `member_axes` can change those of its members."""
+    for_members = kernel.member_axes(lengths) if hasattr(kernel, "member_axes") else lengths
+    own = [id(getattr(kernel, name)) for name in layouts[type(kernel)].part_names]
+    return ((child, lengths if id(child) in own else for_members) for child in children(kernel))
+
+
 def descendants(kernel: object) -> Iterator[Any]:
     """`kernel` and everything in it, parents first."""
     yield kernel
@@ -115,8 +127,9 @@ def follow_schema(kernel: object, lengths: Mapping[str, int]) -> None:
     """Give the schema's axes these lengths everywhere in `kernel`, and call each kernel's `after_growth` hook."""
     if type(kernel) not in layouts:
         return
-    for child in children(kernel):
-        follow_schema(child, lengths)
+    lengths = own_axes(kernel, lengths)
+    for child, its_lengths in children_with_axes(kernel, lengths):
+        follow_schema(child, its_lengths)
     resize_own(kernel, lengths)
     if hook := getattr(kernel, "after_growth", None):
         hook()

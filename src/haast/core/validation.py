@@ -7,13 +7,14 @@ import numpy as np
 
 from haast.core.fields import Count, Index
 from haast.core.layout import layouts
-from haast.core.state import children, parts
+from haast.core.state import children_with_axes, own_axes, parts
 
 
 def validate(kernel: Any, schema_axes: Mapping[str, int]) -> None:
     """Raise ValueError, naming the field, unless every shape and declared index fits and `check_state` agrees."""
     if type(kernel) not in layouts:
         return
+    schema_axes = own_axes(kernel, schema_axes)
     lengths, family = dict(schema_axes), list(parts(kernel))
     for part in family:
         for field, kind in layouts[type(part)].arrays:
@@ -27,9 +28,9 @@ def validate(kernel: Any, schema_axes: Mapping[str, int]) -> None:
                 raise ValueError(f"{type(part).__name__}.{field.name} points outside the axis {field.bound.axis!r}")
     own = set(map(id, family))
     for part in reversed(family):
-        for child in children(part):
+        for child, its_axes in children_with_axes(part, schema_axes):
             if id(child) not in own:
-                validate(child, schema_axes)
+                validate(child, its_axes)
         if hasattr(part, "check_state") and not part.check_state():
             raise ValueError(f"the state of a {type(part).__name__} contradicts itself")
 

@@ -26,6 +26,8 @@ class ADWINKernel(DetectorKernel):
     n_buckets: Annotated[Ints, Axes("level"), Count("bucket")]
     waiting: Annotated[Floats, Axes("tick")]
     n_waiting: Annotated[int, Count("tick")]
+    waiting_excess: float
+    """The sum of the waiting values less `mean`."""
     queue: Annotated[Floats, Axes("place", 4, scratch=True)]
     # The buckets, taken together.
     width: float
@@ -42,21 +44,22 @@ class ADWINKernel(DetectorKernel):
     def reset(self) -> None:
         for level in range(len(self.n_buckets)):
             self.n_buckets[level] = 0
-        self.n_waiting = 0
+        self.n_waiting, self.waiting_excess = 0, 0.0
         self.recount()
 
     def update(self, value: float) -> int:
         self.waiting[self.n_waiting] = value
-        if self.n_waiting + 1 < len(self.waiting):
-            self.n_waiting += 1
-            return STABLE
-        return self.tick()
+        self.waiting_excess += value - self.mean
+        if self.quiet_for() == 0:
+            return self.tick()
+        self.n_waiting += 1
+        return STABLE
+
+    def quiet_for(self) -> int:
+        return len(self.waiting) - self.n_waiting - 1
 
     def estimate(self) -> float:
-        deviations = 0.0
-        for i in range(self.n_waiting):
-            deviations += self.waiting[i] - self.mean
-        return self.mean + deviations / max(self.width + self.n_waiting, 1.0)
+        return self.mean + self.waiting_excess / max(self.width + self.n_waiting, 1.0)
 
     @separately
     def tick(self) -> int:
@@ -81,7 +84,7 @@ class ADWINKernel(DetectorKernel):
         for i in range(n_new):
             squares += (self.waiting[i] - mean) * (self.waiting[i] - mean)
         self.include(n_new, mean, squares, lowest, highest)
-        self.n_waiting, level, size = 0, 0, 1.0
+        self.n_waiting, self.waiting_excess, level, size = 0, 0.0, 0, 1.0
         while n_new > 0 and level < len(self.n_buckets):
             first, end = BUCKETS_PER_LEVEL - self.n_buckets[level], BUCKETS_PER_LEVEL + n_new
             for i in range(self.n_buckets[level]):

@@ -41,6 +41,10 @@ class DetectorKernel:
         """The mean of the values that it takes to be current, or 0 if there are none."""
         raise NotImplementedError
 
+    def quiet_for(self) -> int:
+        """How many values are sure to pass before the next that could be other than STABLE."""
+        return 0
+
     def run(self, values: Values, signals: Annotated[Ints, Axes("value")]) -> None:
         for i in range(len(values)):
             signals[i] = self.update(values[i]) if abs(values[i]) < math.inf else STABLE

@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from haast.core.classifier import Classifier
 from haast.core.fields import Axes, Floats, PerClass, Row
 from haast.core.kernel import compiled
 from haast.core.learning import ClassifierKernel, Rows, Votes, Weights
-from haast.core.parameters import parameter
 from haast.core.random import Poisson, Seed
 from haast.learners.ensembles.committee import Committee
+from haast.learners.ensembles.ensemble import Ensemble
 
 _DRAWS = 256
 
@@ -35,6 +34,13 @@ class Resampled(ClassifierKernel):
     def predict(self, x: Row, out: PerClass) -> None:
         self.learner.predict(x, out)
 
+    def test_then_train(self, x: Row, y: int, w: float, out: PerClass) -> None:
+        weight = w * self.copies.draw()
+        if weight > 0.0:
+            self.learner.test_then_train(x, y, weight, out)
+        else:
+            self.learner.predict(x, out)
+
     def run(self, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
         for first in range(0, len(weights), _DRAWS):
             given = weights[first : first + _DRAWS]
@@ -43,7 +49,13 @@ class Resampled(ClassifierKernel):
             self.learner.run(rows, start + first, self.drawn[: len(given)], votes[first : first + _DRAWS])
 
 
-class OnlineBagging(Classifier):
+class Bagging(Ensemble, abstract=True):
+    def _member(self, seed: Seed, member: int) -> ClassifierKernel:
+        own = (*seed, self.seed, member)
+        return Resampled(self.base.make_kernel(own), Poisson(1.0, own))
+
+
+class OnlineBagging(Bagging):
     """Copies of one learner vote; each learns every row with its own Poisson(1) weight, as a bootstrap would give.
 
     Oza and Russell (2001), "Online bagging and boosting".
@@ -55,10 +67,5 @@ class OnlineBagging(Classifier):
     'fault'
     """
 
-    base: Classifier = parameter("HoeffdingTree()", "The learner to copy. Only its settings are used.")
-    n_models: int = parameter(10, "Number of members.", ge=1, le=10_000)
-    seed: int = parameter(1, "Seed of the weights.")
-
     def make_kernel(self, seed: Seed) -> ClassifierKernel:
-        seeds = [(*seed, self.seed, member) for member in range(self.n_models)]
-        return Committee([Resampled(self.base.make_kernel(own), Poisson(1.0, own)) for own in seeds])
+        return Committee([self._member(seed, member) for member in range(self.n_models)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from haast.core.fields import Axes, Floats, PerClass, Row
 from haast.core.kernel import compiled
-from haast.core.learning import ClassifierKernel, Rows, Votes, Weights, add_all_shares, add_shares, clear
+from haast.core.learning import ClassifierKernel, Rows, Votes, Weights, add_shares, clear
 from haast.core.native import native
 from haast.core.state import is_compiled
 from haast.core.threads import Threads
@@ -19,13 +19,15 @@ _MOST_VOTES_HELD = 1 << 20
 
 @compiled
 class Committee(ClassifierKernel):
-    """Each member's votes are scaled to sum to 1, and added in member order, however the work is divided."""
+    """Votes are added in member order, however the work is divided."""
 
     members: list[ClassifierKernel]
+    weighs_equally: bool
+    """Whether each member's votes are first scaled to sum to 1. If not, a member scales its own."""
     votes: Annotated[Floats, Axes(_TURN, "class", scratch=True)]
 
-    def __init__(self, members: Sequence[ClassifierKernel]) -> None:
-        self.members = list(members)
+    def __init__(self, members: Sequence[ClassifierKernel], weighs_equally: bool = True) -> None:
+        self.members, self.weighs_equally = list(members), weighs_equally
 
     def reset(self) -> None:
         for member in self.members:
@@ -39,13 +41,13 @@ class Committee(ClassifierKernel):
         for member in self.members:
             clear(self.votes[0])
             member.predict(x, self.votes[0])
-            add_shares(self.votes[0], out)
+            self.add(self.votes[0], out)
 
     def test_then_train(self, x: Row, y: int, w: float, out: PerClass) -> None:
         for member in self.members:
             clear(self.votes[0])
             member.test_then_train(x, y, w, self.votes[0])
-            add_shares(self.votes[0], out)
+            self.add(self.votes[0], out)
 
     def run(self, rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
         for member in self.members:
@@ -55,12 +57,25 @@ class Committee(ClassifierKernel):
                 for i in range(len(own)):
                     clear(own[i])
                 member.run(rows, start + first, weights[first : first + _TURN], own)
-                add_all_shares(own, out)
+                for i in range(len(own)):
+                    self.add(own[i], out[i])
+
+    def add(self, own: PerClass, out: PerClass) -> None:
+        if self.weighs_equally:
+            add_shares(own, out)
+        else:
+            for c in range(len(out)):
+                out[c] += own[c]
+
+    def add_in_order(self, own: Annotated[Floats, Axes("member", "row", "class")], votes: Votes) -> None:
+        for member in range(len(own)):
+            for i in range(len(votes)):
+                self.add(own[member, i], votes[i])
 
     def _shares_out(self, threads: Threads) -> Callable[[Rows, int, Weights, Votes], None] | None:
         if threads.count == 1 or len(self.members) == 1 or not is_compiled(self.members[0]):
             return None
-        alone, add_in_order = native(self.run), native(_add_in_order)
+        alone, add_in_order = native(self.run), native(self.add_in_order)
         runs = [native(member.run) for member in self.members]
 
         def share_out(rows: Rows, start: int, weights: Weights, votes: Votes) -> None:
@@ -76,8 +91,3 @@ class Committee(ClassifierKernel):
                 way(rows, start + first, weights[part], votes[part])
 
         return run
-
-
-def _add_in_order(own: Annotated[Floats, Axes("member", "row", "class")], votes: Votes) -> None:
-    for member in range(len(own)):
-        add_all_shares(own[member], votes)

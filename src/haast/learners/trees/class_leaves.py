@@ -8,7 +8,6 @@ from haast.core.lanes import LANES, choose, load_whole, store
 from haast.core.learning import winner
 from haast.learners.statistics.class_weights import ClassWeights
 from haast.learners.statistics.features import FeatureStatistics
-from haast.learners.trees.slots import PARKED
 
 
 @compiled
@@ -52,6 +51,5 @@ class ClassLeaves:
 
     def add(self, node: int, slot: int, x: Row, y: int, w: float) -> None:
         self.classes.add(node, y, w)
-        if slot != PARKED:
-            self.features.add(slot, x, y, w)
-            self.weight_seen[slot] += w
+        self.features.add(slot, x, y, w)
+        self.weight_seen[slot] += w

@@ -47,7 +47,10 @@ class HoeffdingTreeKernel(ClassifierKernel):
         tau: float,
         max_depth: int,
         max_bytes: float,
+        **parts: object,
     ) -> None:
+        for name, part in parts.items():
+            setattr(self, name, part)
         self.nodes, self.slots, self.leaves, self.splitter = Nodes(), Slots(), leaves, splitter
         self.grace_period, self.delta, self.tau = grace_period, delta, tau
         self.max_depth, self.max_bytes = max_depth, max_bytes
@@ -90,7 +93,8 @@ class HoeffdingTreeKernel(ClassifierKernel):
             if slot == PARKED or self.leaves.weight_seen[slot] + w >= self.next_attempt[slot]:
                 break
             out = votes[k] if len(votes) > 0 else nothing
-            self.leaves.step(reached[k], slot, rows.features(start + k), rows.labels[start + k], w, out)
+            x = self.as_seen_by(slot, rows.features(start + k))
+            self.leaves.step(reached[k], slot, x, rows.labels[start + k], w, out)
             k += 1
         return k
 
@@ -105,9 +109,9 @@ class HoeffdingTreeKernel(ClassifierKernel):
             if w > 0.0:
                 self.learn_without_slot(node, x, y, w)
         else:
-            self.leaves.step(node, slot, x, y, w, out)
+            self.leaves.step(node, slot, self.as_seen_by(slot, x), y, w, out)
             if w > 0.0:
-                self.split_if_due(node, slot)
+                self.split_if_due(node, slot, x)
 
     @separately
     def learn_without_slot(self, node: int, x: Row, y: int, w: float) -> None:
@@ -121,9 +125,12 @@ class HoeffdingTreeKernel(ClassifierKernel):
             node = nodes.add_leaf(nodes.depth[node] + 1)
             classes.clear(node)
         slot = self.claim_slot(node) if nodes.is_leaf(node) else PARKED
-        self.leaves.add(node, slot, x, y, w)
-        if slot != PARKED:
-            self.split_if_due(node, slot)
+        if slot == PARKED:
+            classes.add(node, y, w)
+        else:
+            self.start_slot(slot, x)
+            self.leaves.add(node, slot, self.as_seen_by(slot, x), y, w)
+            self.split_if_due(node, slot, x)
 
     def claim_slot(self, leaf: int) -> int:
         if self.slots.is_full() and len(self.next_attempt) < self.max_slots:
@@ -141,8 +148,9 @@ class HoeffdingTreeKernel(ClassifierKernel):
             grow(self, "node", min(_roomier(needed), self.max_nodes))
         return needed <= len(self.nodes.depth)
 
-    def split_if_due(self, leaf: int, slot: int) -> None:
+    def split_if_due(self, leaf: int, slot: int, x: Row) -> None:
         if self.leaves.weight_seen[slot] >= self.next_attempt[slot]:
+            self.before_attempt(slot, x)
             self.attempt_split(leaf, slot)
 
     @separately
@@ -158,7 +166,23 @@ class HoeffdingTreeKernel(ClassifierKernel):
         bound = hoeffding_bound(splitter.merit_range(n_classes), self.delta, classes.total[leaf])
         if splitter.best.is_clear(bound, self.tau) and self.has_room(splitter.n_branches(features, slot)):
             splitter.divide(features, slot, weight, self.nodes, classes, leaf)
+            if splitter.best.number >= 0:
+                self.nodes.number[leaf] = self.number_in_row(slot, splitter.best.number)
             self.slots.release(slot)
+
+    # A tree whose leaves see only some of the features overrides these four.
+
+    def start_slot(self, slot: int, x: Row) -> None:
+        pass
+
+    def before_attempt(self, slot: int, x: Row) -> None:
+        pass
+
+    def as_seen_by(self, slot: int, x: Row) -> Row:
+        return x
+
+    def number_in_row(self, slot: int, number: int) -> int:
+        return number
 
     def after_growth(self) -> None:
         """Share the budget out again, since nodes and slots now cost more, and give up whatever no longer fits."""

@@ -38,12 +38,14 @@ class HoeffdingTree(ClassTree):
     max_size: float = parameter(32.0, "Memory budget in MiB. Near it, the least promising leaves are parked.", gt=0)
 
     def make_kernel(self, seed: Seed) -> ClassifierKernel:
+        return self.make_tree(HoeffdingTreeKernel)
+
+    def make_tree(self, kind: type[HoeffdingTreeKernel], **parts: object) -> HoeffdingTreeKernel:
+        """A kernel with these settings, of a kind that may have further parts."""
         leaves = ClassLeaves(self.leaf_prediction, self.nb_threshold)
         max_depth = 2**31 if self.max_depth is None else self.max_depth
         max_bytes = min(self.max_size, 2.0**40) * 2**20
-        return HoeffdingTreeKernel(
-            leaves, self._splitter(), self.grace_period, self.delta, self.tau, max_depth, max_bytes
-        )
+        return kind(leaves, self._splitter(), self.grace_period, self.delta, self.tau, max_depth, max_bytes, **parts)
 
     def _tree(self) -> tuple[Nodes, ClassWeights]:
         kernel = cast(HoeffdingTreeKernel, self._engine.kernel)

@@ -15,7 +15,8 @@ class BestSplit:
 
     merit: float
     runner_up: float
-    number: Annotated[int, Index("number", optional=True)] = -1
+    number: int = -1
+    """Like the other fields, it is set by every search before it is read."""
     threshold: float
     nominal: Annotated[int, Index("nominal", optional=True)] = -1
     category: Annotated[int, Index("category", optional=True)] = EVERY_CATEGORY

@@ -1,0 +1,1 @@
+"""Models that add one ability to any learner."""
