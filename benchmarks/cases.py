@@ -64,6 +64,9 @@ MODELS = {
         around_a_tree("drift", "DriftRetrainingClassifier"),
     ),
     "TemporallyAugmented": Model("TemporallyAugmented()", "meta.TemporallyAugmentedClassifier"),
+    "KNN": Model("KNN(weighted=False)", "lazy.kNN"),
+    "AdaptiveKNN": Model("AdaptiveKNN(weighted=False)", "lazy.kNNwithPAWandADWIN"),
+    "SAMKNN": Model("SAMKNN()", "lazy.SAMkNN"),
 }
 
 

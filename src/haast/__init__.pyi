@@ -42,6 +42,9 @@ from .learners.ensembles.forest import AdaptiveRandomForest as AdaptiveRandomFor
 from .learners.ensembles.patches import StreamingRandomPatches as StreamingRandomPatches
 from .learners.linear.logistic import LogisticRegression as LogisticRegression
 from .learners.linear.perceptron import Perceptron as Perceptron
+from .learners.neighbours.knn import KNN as KNN
+from .learners.neighbours.knn import AdaptiveKNN as AdaptiveKNN
+from .learners.neighbours.sam import SAMKNN as SAMKNN
 from .learners.trees.hoeffding import HoeffdingTree as HoeffdingTree
 from .learners.trees.stump import DecisionStump as DecisionStump
 from .learners.wrappers.retrain import RetrainOnDrift as RetrainOnDrift

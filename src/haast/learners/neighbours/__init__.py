@@ -1,0 +1,1 @@
+"""Nearest-neighbour classifiers, and the store of rows that they share."""
