@@ -27,8 +27,8 @@ from .drift.errors import DDM as DDM
 from .drift.errors import EDDM as EDDM
 from .drift.hoeffding import HDDMA as HDDMA
 from .drift.hoeffding import HDDMW as HDDMW
-from .evaluation.conformance import ConformanceError as ConformanceError
-from .evaluation.conformance import check as check
+from .evaluation.conformance.check import ConformanceError as ConformanceError
+from .evaluation.conformance.check import check as check
 from .evaluation.prequential import prequential as prequential
 from .evaluation.report import Report as Report
 from .learners.baselines import MajorityClass as MajorityClass

@@ -6,9 +6,21 @@ import pytest
 import haast
 from haast.core.spec import catalogue
 
-REGISTERED = [name for name, cls in catalogue().items() if issubclass(cls, haast.Classifier)]
+REGISTERED = [
+    f"{name}(n_models=5)" if "n_models" in cls.parameters else name
+    for name, cls in catalogue().items()
+    if issubclass(cls, haast.Classifier)
+]
+DETECTORS = [name for name, cls in catalogue().items() if issubclass(cls, haast.Detector)]
+DETECTORS += ["ADWIN(clock=1)", "ADWIN(clock=700)", "CUSUM(mode=both)", "HDDMA(mode=both)", "HDDMW(mode=both)"]
 # Settings that reach what the defaults do not in a few thousand rows.
 VARIANTS = [
+    "LeveragingBagging(output_codes=True, n_models=5)",
+    "LeveragingBagging(bagging_method=me, n_models=3, drift_detector=DDM)",
+    "AdaptiveRandomForest(n_models=3, max_features=None, drift_detector=None)",
+    "AdaptiveRandomForest(n_models=3, drift_detector=HDDMA, warning_detector=ADWIN(delta=0.9, clock=5))",
+    "StreamingRandomPatches(base=TemporallyAugmented(base=NaiveBayes, n_labels=3), n_models=3, warning_detector=None)",
+    "RetrainOnDrift(base=NaiveBayes, drift_detector=EDDM)",
     "HoeffdingTree(grace_period=10, tau=0.5, delta=0.1)",
     "HoeffdingTree(grace_period=10, tau=0.5, binary_split=True, split_criterion=gini)",
     "HoeffdingTree(grace_period=10, tau=0.5, leaf_prediction=nb, nb_threshold=9, max_depth=3)",
@@ -30,21 +42,23 @@ for spec in sys.argv[1:]:
         answers.append(model.predict_proba_one(x))
         model.learn_one(x, y)
     print(report.results[0].metrics["kappa"], answers, hashlib.sha256(b"".join(to_parts(model))).hexdigest())
+errors = [y * (i % 400 > 200) for i, (_, y) in enumerate(haast.SEA().take(1500))]
+for name in ("ADWIN", "CUSUM", "PageHinkley", "DDM", "EDDM", "HDDMA", "HDDMW"):
+    print((detector := haast.build(name)).update_many(errors), detector.update(1), b"".join(to_parts(detector))[-32:])
 for name in ("SEA", "LED", "Waveform", "RandomRBF"):
     print(list(haast.build(name).take(5)))
 """
 
 
-@pytest.mark.parametrize("spec", REGISTERED + VARIANTS)
+@pytest.mark.parametrize("spec", REGISTERED + VARIANTS + DETECTORS)
 def test_conforms(spec):
-    assert "saving_changes_nothing" in haast.check(haast.build(spec))
+    assert "rows_equal_blocks" in haast.check(haast.build(spec))
 
 
-def test_conforms_with_bounds_checks_on(python):
-    script = "import sys, haast\nfor spec in sys.argv[1:]: print(len(haast.check(haast.build(spec), n_rows=1200)))"
-    assert len(python("-c", script, *REGISTERED, *VARIANTS, NUMBA_BOUNDSCHECK="1").stdout.split()) == len(
-        REGISTERED + VARIANTS
-    )
+@pytest.mark.parametrize("specs", [REGISTERED, VARIANTS, DETECTORS], ids=["registered", "variants", "detectors"])
+def test_conforms_with_bounds_checks_on(python, specs):
+    script = "import sys, haast\nfor spec in sys.argv[1:]: print(len(haast.check(haast.build(spec))))"
+    assert len(python("-c", script, *specs, NUMBA_BOUNDSCHECK="1").stdout.split()) == len(specs)
 
 
 def test_bounds_checks_really_are_on(python):

@@ -11,6 +11,7 @@ from haast.core.marks import separately
 from haast.core.parameters import parameter
 from haast.core.state import grow
 from haast.drift.detector import FALL, RISE, STABLE, Detector, DetectorKernel
+from haast.drift.running import working_range
 
 MEAN, SQUARES, LOWEST, HIGHEST = range(4)
 BUCKETS_PER_LEVEL = 5
@@ -109,9 +110,10 @@ class ADWINKernel(DetectorKernel):
 
     def has_a_cut(self) -> bool:
         """Whether the means on the two sides of some boundary between buckets differ by more than the bound."""
-        width, spread = self.width, self.highest - self.lowest
-        if width < 2 * LEAST_SIDE + 4 or spread == 0.0:
+        width = self.width
+        if width < 2 * LEAST_SIDE + 4 or self.squares <= 0.0:
             return False
+        spread = working_range(self.lowest, self.highest, self.mean, self.squares / width)
         confidence = math.log(2.0 * math.log(width) / self.delta)
         twice_variance = 2.0 * confidence * self.squares / width / spread / spread
         older, excess, scale = 0.0, 0.0, 1.0 / spread

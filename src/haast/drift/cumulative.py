@@ -61,7 +61,7 @@ class CUSUM(CumulativeSum):
     Page (1954), "Continuous inspection schemes".
 
     >>> CUSUM().update_many([0] * 500 + [1] * 100).tolist()
-    [553]
+    [552]
     """
 
     def make_kernel(self) -> DetectorKernel:

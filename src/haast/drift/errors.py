@@ -93,7 +93,7 @@ class DDM(Detector):
     Gama, Medas, Castillo and Rodrigues (2004), "Learning with drift detection".
 
     >>> DDM().update_many([0, 0, 0, 1] * 100 + [1] * 50).tolist()
-    [422]
+    [423]
     """
 
     _only_errors = True

@@ -1,28 +1,47 @@
-"""The count, mean and range of the values since a detector last started."""
+"""The scale of a stream of numbers, so that detectors made for values from 0 to 1 work on raw readings."""
 
 import math
 
 from haast.core.kernel import compiled
 
+_DEVIATIONS_IN_A_RANGE = 8.0
+
+
+def working_range(lowest: float, highest: float, mean: float, variance: float) -> float:
+    """The range of some values, or 1 while they are all equal.
+
+    One wild reading would stretch it for good, so it is held to a few standard deviations. That would be too little for
+    rare errors, but those sit at the two ends, where the variance is near the most that the range allows.
+    """
+    if highest <= lowest or variance <= 0.0:
+        return 1.0
+    whole = highest - lowest
+    is_two_ended = 2.0 * variance > (highest - mean) * (mean - lowest)
+    if is_two_ended or whole * whole <= _DEVIATIONS_IN_A_RANGE * _DEVIATIONS_IN_A_RANGE * variance:
+        return whole
+    return _DEVIATIONS_IN_A_RANGE * math.sqrt(variance)
+
 
 @compiled
 class Running:
-    """Detectors made for values from 0 to 1 measure in units of `spread`, so that offset and scale do not matter."""
+    """A summary of the values since a detector last started."""
 
     count: float
     mean: float
+    variance: float
     lowest: float = math.inf
     highest: float = -math.inf
 
     def reset(self) -> None:
-        self.count = self.mean = 0.0
+        self.count = self.mean = self.variance = 0.0
         self.lowest, self.highest = math.inf, -math.inf
 
     def add(self, value: float) -> None:
         self.count += 1.0
-        self.mean += (value - self.mean) / self.count
+        share, deviation = 1.0 / self.count, value - self.mean
+        self.mean += share * deviation
+        self.variance = (1.0 - share) * (self.variance + share * deviation * deviation)
         self.lowest, self.highest = min(self.lowest, value), max(self.highest, value)
 
     def spread(self) -> float:
-        """The range of the values, or 1 while they are all equal."""
-        return self.highest - self.lowest if self.highest > self.lowest else 1.0
+        return working_range(self.lowest, self.highest, self.mean, self.variance)

@@ -57,8 +57,8 @@ class Subspaces:
     @separately
     def top_up(self, slot: int, n_numbers: int, n_nominals: int) -> None:
         """Knuth's selection sampling. The count is rounded at random, so a feature that comes alone has its chance."""
-        first_number = min(max(self.n_considered[slot, 0], 0), n_numbers)
-        first_nominal = min(max(self.n_considered[slot, 1], 0), n_nominals)
+        first_number = min(max(int(self.n_considered[slot, 0]), 0), n_numbers)
+        first_nominal = min(max(int(self.n_considered[slot, 1]), 0), n_nominals)
         n_features, n_left = n_numbers + n_nominals, n_numbers - first_number + n_nominals - first_nominal
         n_wanted = int(self.size(n_features) * n_left / max(n_features, 1) + self.random.uniform())
         n_packed = 0

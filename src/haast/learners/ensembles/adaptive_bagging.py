@@ -58,7 +58,7 @@ class ADWINBagging(AdaptiveBagging):
 
     Bifet, Holmes, Pfahringer, Kirkby and Gavalda (2009), "New ensemble methods for evolving data streams".
 
-    >>> model = ADWINBagging()
+    >>> model = ADWINBagging(n_models=3)
     >>> model.learn_many([[0.0], [1.0]] * 2000, ["low", "high"] * 1500 + ["high", "low"] * 500)
     >>> model.predict_one([0.0])
     'high'

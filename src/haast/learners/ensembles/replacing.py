@@ -41,7 +41,7 @@ class ReplacingCommittee(ClassifierKernel):
             clear(own)
             self.members[m].test_then_train(x, y, w, own)
             add_shares(own, out)
-            has_risen |= self.detectors[m].update(is_mistake(own, y)) == RISE
+            has_risen |= self.watch(m, is_mistake(own, y))
         if has_risen:
             self.replace_worst()
 
@@ -61,12 +61,19 @@ class ReplacingCommittee(ClassifierKernel):
                     add_shares(own[i], votes[first + i])
                 for i in range(n_rows):
                     if turn[i] > 0.0:
-                        has_risen |= (
-                            self.detectors[m].update(is_mistake(own[i], rows.labels[start + first + i])) == RISE
-                        )
+                        has_risen |= self.watch(m, is_mistake(own[i], rows.labels[start + first + i]))
             if has_risen:
                 self.replace_worst()
             first += n_rows
+
+    def watch(self, member: int, mistake: float) -> bool:
+        """Return whether the worst member should be replaced."""
+        if self.detectors[member].update(mistake) != RISE:
+            return False
+        if self.detectors[member].estimate() > 0.0:
+            return True
+        self.members[member].reset()  # Its detector started again at the alarm, and can no longer rank it.
+        return False
 
     @separately
     def replace_worst(self) -> None:

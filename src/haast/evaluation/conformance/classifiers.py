@@ -1,59 +1,24 @@
-"""The conformance suite: what every classifier, built in or not, must do."""
+"""What every classifier must do."""
 
 import copy
 import math
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
 
 from haast.core.block import Block
 from haast.core.classifier import Classifier
-from haast.core.custom import Custom, wrap
-from haast.core.errors import ParameterError
 from haast.core.model_file import from_bytes, to_parts
-from haast.core.parameters import Parameter
-from haast.core.spec import build
 from haast.core.state import descendants
 from haast.core.tables import blocks_of
 from haast.core.threads import Threads
 from haast.core.walker import Answers
+from haast.evaluation.conformance.suite import Suite, require
 
 T = TypeVar("T", Answers, None)
 Example = tuple[dict[str, Any], Any, float]
-
-
-class ConformanceError(AssertionError):
-    """A model failed `check`. The message has a line for each check that failed."""
-
-
-def check(model: Any, n_rows: int = 2500) -> list[str]:
-    """Test untrained copies of a model, or of a learner with the three methods, on `n_rows` awkward rows.
-
-    Returns the names of the checks that passed, or raises ConformanceError. A plain Python learner cannot be saved, so
-    it skips that check.
-
-    >>> import haast
-    >>> "rows_equal_blocks" in check(haast.NoChange(), n_rows=200)
-    True
-    """
-    if not isinstance(n_rows, int) or n_rows < 100:
-        raise ParameterError(f"n_rows must be a whole number, at least 100; got {n_rows!r}.")
-    suite = _Suite(wrap(model).clone(), n_rows)
-    names = [name for name in vars(_Suite) if not name.startswith("_")]
-    if not suite._fresh()._engine.is_compiled:
-        names.remove("saving_changes_nothing")
-    failures: dict[str, Exception] = {}
-    for name in names:
-        try:
-            getattr(suite, name)()
-        except Exception as error:
-            failures[name] = error
-    if failures:
-        lines = [f"  {name}: {type(error).__name__}: {error}" for name, error in failures.items()]
-        raise ConformanceError("\n".join([f"{suite._template!r} fails:", *lines])) from next(iter(failures.values()))
-    return names
 
 
 def _awkward_rows(n: int) -> list[Example]:
@@ -71,11 +36,6 @@ def _awkward_rows(n: int) -> list[Example]:
     return rows
 
 
-def _require(condition: object, failure: str) -> None:
-    if not condition:
-        raise AssertionError(failure)
-
-
 def _walk(model: Classifier, rows: list[Example]) -> list[dict[Any, float]]:
     answers = []
     for x, y, w in rows:
@@ -91,14 +51,6 @@ def _run(model: Classifier, blocks: Iterable[Block], n_threads: int, learn: bool
     return audience
 
 
-def _refused_values(parameter: Parameter) -> Iterator[Any]:
-    yield from (object(), math.nan, math.inf, "no such value")
-    yield from [] if parameter.optional else [None]
-    yield from [1.5] if parameter.hint is int else []
-    for bound, limit in parameter.bounds.items():
-        yield limit + {"ge": -1, "le": 1}.get(bound, 0)
-
-
 def _on_a_small_budget(model: Any) -> Any:
     nested = {
         name: _on_a_small_budget(value) for name, value in model.settings.items() if isinstance(value, Classifier)
@@ -106,12 +58,17 @@ def _on_a_small_budget(model: Any) -> Any:
     return model.clone(**nested | ({"max_size": 0.02} if "max_size" in model.settings else {}))
 
 
-class _Suite:
+class ClassifierSuite(Suite):
+    _template: Classifier
+
     def __init__(self, template: Classifier, n_rows: int) -> None:
         self._template = template
         self._rows = _awkward_rows(n_rows)
         self._probes = [x for x, _, _ in self._rows[:: max(n_rows // 50, 1)]]
         self._reference: tuple[list[dict[Any, float]], object] | None = None
+
+    def _skipped(self) -> set[str]:
+        return set() if self._fresh()._engine.is_compiled else {"saving_changes_nothing"}
 
     def _fresh(self) -> Classifier:
         return self._template.clone()
@@ -132,19 +89,19 @@ class _Suite:
             _walk(model := self._fresh(), self._rows[:stop])
             for twin in (duplicate(model), model):
                 alike = _walk(twin, self._rows[stop:]) == answers[stop:] and self._state(twin) == state
-                _require(alike, f"after {what} at row {stop}, it differs from a model that never stopped")
+                require(alike, f"after {what} at row {stop}, it differs from a model that never stopped")
 
     def untrained_gives_no_answer(self) -> None:
         model, x = self._fresh(), self._probes[0]
         answers = model.predict_one(x), model.predict_proba_one(x), model.predict_many([x]).tolist()
-        _require(answers == (None, {}, [None]), f"before any row it answers {answers}")
+        require(answers == (None, {}, [None]), f"before any row it answers {answers}")
 
     def probabilities_sum_to_one(self) -> None:
         answers = self._expected()[0]
-        _require(any(answers), "it never predicts")
+        require(any(answers), "it never predicts")
         for i, shares in enumerate(answers):
             is_valid = all(0 <= share <= 1 for share in shares.values()) and abs(sum(shares.values()) - 1) < 1e-9
-            _require(is_valid or not shares, f"at row {i} it gives {shares}")
+            require(is_valid or not shares, f"at row {i} it gives {shares}")
 
     def rows_equal_blocks(self) -> None:
         answers, state = self._expected()
@@ -158,13 +115,13 @@ class _Suite:
             _run(taught, blocks, n_threads, learn=True, audience=None)
             classes = [*tested._engine.schema.classes, None]
             for i, (guess, shares) in enumerate(zip(guesses, answers, strict=True)):
-                _require(shares.get(classes[guess]) == max(shares.values(), default=None), f"{where}, row {i} differs")
-            _require(self._state(tested) == state, f"tested and trained {where}, it ends up different")
-            _require(self._state(taught) == state, f"only trained {where}, it ends up different")
+                require(shares.get(classes[guess]) == max(shares.values(), default=None), f"{where}, row {i} differs")
+            require(self._state(tested) == state, f"tested and trained {where}, it ends up different")
+            require(self._state(taught) == state, f"only trained {where}, it ends up different")
         n_classes = len(taught.classes)
         by_block = _run(taught, blocks, 3, learn=False, audience=Answers(len(labels), n_classes)).shares
         by_row = [list(taught.predict_proba_one(x).values()) or [0] * n_classes for x in features]
-        _require(by_block.tolist() == by_row, "its probabilities differ between rows and blocks")
+        require(by_block.tolist() == by_row, "its probabilities differ between rows and blocks")
 
     def predicting_changes_nothing(self) -> None:
         asked, left_alone = self._fresh(), self._fresh()
@@ -175,7 +132,7 @@ class _Suite:
                 _run(asked, blocks_of([strange, x]), 1, learn=False, audience=Answers(2, 0))
             asked.learn_one(x, y, w)
             left_alone.learn_one(x, y, w)
-        _require(self._state(asked) == self._state(left_alone) == self._expected()[1], "questions changed the model")
+        require(self._state(asked) == self._state(left_alone) == self._expected()[1], "questions changed the model")
 
     def saving_changes_nothing(self) -> None:
         self._continues_alike(lambda model: from_bytes(b"".join(to_parts(model)), "the model"), "saving and loading")
@@ -187,9 +144,9 @@ class _Suite:
 
     def seeds_decide_everything(self) -> None:
         answers = self._expected()[0]
-        _require(_walk(self._fresh(), self._rows) == answers, "two copies with one seed differ")
+        require(_walk(self._fresh(), self._rows) == answers, "two copies with one seed differ")
         if (seed := self._template.settings.get("seed")) is not None:
-            _require(_walk(self._template.clone(seed=seed ^ 1), self._rows) != answers, "another seed changes nothing")
+            require(_walk(self._template.clone(seed=seed ^ 1), self._rows) != answers, "another seed changes nothing")
 
     def missing_values_are_alike(self) -> None:
         absent = [({k: v for k, v in x.items() if v is not None}, y, w) for x, y, w in self._rows]
@@ -198,31 +155,31 @@ class _Suite:
                 ({"empty": filler} | {k: filler if v is None else v for k, v in x.items()}, y, w)
                 for x, y, w in self._rows
             ]
-            _require(_walk(self._fresh(), filled) == self._expected()[0], f"{filler} is not treated as None is")
-        _require(_walk(self._fresh(), absent) == self._expected()[0], "an absent key is not treated as None is")
+            require(_walk(self._fresh(), filled) == self._expected()[0], f"{filler} is not treated as None is")
+        require(_walk(self._fresh(), absent) == self._expected()[0], "an absent key is not treated as None is")
 
     def unlabelled_rows_are_not_learned(self) -> None:
         _walk(model := self._fresh(), [(x, y, w) for x, y, w in self._rows if y is not None and w > 0])
-        _require(self._state(model) == self._expected()[1], "rows without a label or a weight changed it")
+        require(self._state(model) == self._expected()[1], "rows without a label or a weight changed it")
 
     def learns_a_class_that_comes_late(self) -> None:
         _walk(model := self._fresh(), self._rows[:100])
         late = {"level": -50.0, "room": "new room", "new feature": 1.0}
         model.learn_many([late] * len(self._rows), ["late class"] * len(self._rows), 10)
-        _require(model.predict_one(late) == "late class", "it does not predict a class that has become the only one")
+        require(model.predict_one(late) == "late class", "it does not predict a class that has become the only one")
 
     def survives_extreme_values(self) -> None:
         model, extremes = self._fresh(), [0.0, 5e-324, 1e-170, 1e170, -1.7e308, 1.7e308]
         for i, (x, y, _) in enumerate(self._rows[:600]):
             row = x | {"level": extremes[i % 6], "noise": extremes[i // 100]}
             model.learn_one(row, y, 1e100 if i == 400 else 1e-300 if i % 7 == 0 else 1.0)
-            _require(all(map(math.isfinite, model.predict_proba_one(row).values())), f"row {i} gives no finite answer")
+            require(all(map(math.isfinite, model.predict_proba_one(row).values())), f"row {i} gives no finite answer")
 
     def reset_forgets(self) -> None:
         _walk(model := self._fresh(), self._rows[:500])
         model._engine.kernel.reset()
         for shares in map(model.predict_proba_one, self._probes):
-            _require(len(set(shares.values())) <= 1, f"after reset it still prefers some classes: {shares}")
+            require(len(set(shares.values())) <= 1, f"after reset it still prefers some classes: {shares}")
 
     def memory_is_bounded(self) -> None:
         """With every `max_size` made small, four times as much noise must leave the size about the same."""
@@ -230,21 +187,4 @@ class _Suite:
         for n in (4 * len(self._rows), 12 * len(self._rows)):
             model.learn_many(random.normal(size=(n, 4)), random.integers(2, size=n), 1000)
             sizes.append(model.nbytes)
-        _require(
-            sizes[1] <= 1.25 * sizes[0] + 1024, f"on noise it keeps growing: {sizes[0]:,} bytes, then {sizes[1]:,}"
-        )
-
-    def parameters_are_validated(self) -> None:
-        if isinstance(self._template, Custom):
-            return
-        if not any(isinstance(value, Custom) for value in self._template.settings.values()):
-            _require(repr(build(repr(self._template))) == repr(self._template), "its repr is not its spec")
-        for name, parameter in self._template.parameters.items():
-            _require(parameter.help, f"{name} has no help")
-            parameter.check(type(self._template).__name__, parameter.default)
-            for value in _refused_values(parameter):
-                try:
-                    self._template.clone(**{name: value})
-                except ParameterError:
-                    continue
-                _require(False, f"{name} accepts {value!r}")
+        require(sizes[1] <= 1.25 * sizes[0] + 1024, f"on noise it keeps growing: {sizes[0]:,} bytes, then {sizes[1]:,}")

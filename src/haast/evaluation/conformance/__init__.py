@@ -1,0 +1,1 @@
+"""The conformance suite: what every model, built in or not, must do."""

@@ -1,0 +1,43 @@
+"""Running the checks that fit a model."""
+
+from typing import Any
+
+from haast.core.custom import as_model, wrap
+from haast.core.errors import ParameterError
+from haast.drift.detector import Detector
+from haast.evaluation.conformance.classifiers import ClassifierSuite
+from haast.evaluation.conformance.detectors import DetectorSuite
+
+
+class ConformanceError(AssertionError):
+    """A model failed `check`. The message has a line for each check that failed."""
+
+
+def check(model: Any, n_rows: int = 2500) -> list[str]:
+    """Test untrained copies of a model, or of a learner with the three methods, on `n_rows` awkward rows.
+
+    Returns the names of the checks that passed, or raises ConformanceError. A plain Python learner cannot be saved, so
+    it skips that check.
+
+    >>> import haast
+    >>> "rows_equal_blocks" in check(haast.NoChange(), n_rows=200)
+    True
+    """
+    if not isinstance(n_rows, int) or n_rows < 100:
+        raise ParameterError(f"n_rows must be a whole number, at least 100; got {n_rows!r}.")
+    template = as_model(model).clone()
+    suite = (
+        DetectorSuite(template, n_rows) if isinstance(template, Detector) else ClassifierSuite(wrap(template), n_rows)
+    )
+    skipped = suite._skipped()
+    names = [name for name in dir(suite) if not name.startswith("_") and name not in skipped]
+    failures: dict[str, Exception] = {}
+    for name in names:
+        try:
+            getattr(suite, name)()
+        except Exception as error:
+            failures[name] = error
+    if failures:
+        lines = [f"  {name}: {type(error).__name__}: {error}" for name, error in failures.items()]
+        raise ConformanceError("\n".join([f"{template!r} fails:", *lines])) from next(iter(failures.values()))
+    return names
