@@ -98,7 +98,7 @@ class NaiveSAM:
 
     def __init__(self, numbers, labels, k, least):
         self.numbers, self.labels, self.k, self.least = numbers, labels, k, least
-        self.short, self.long, self.hits, self.windows = [], [], [], [[]]
+        self.short, self.long, self.hits, self.windows, self.rests_until = [], [], [], [[]], {}
 
     def squares(self, i, rows):
         return ((self.numbers[rows] - self.numbers[i]) ** 2).sum(axis=1)
@@ -133,13 +133,17 @@ class NaiveSAM:
             rows, hits = self.short[-(n >> halvings) :], None
             if halvings < len(self.windows):
                 hits = [*self.windows[halvings], self.hit(i, rows[:-1])][-len(rows) :]
-            if halvings and (hits is None or np.mean(hits) > accuracies[best]):
+            is_rested = i >= self.rests_until.get(halvings, 0)
+            is_replayed = halvings and (hits is None or (is_rested and np.mean(hits) > accuracies[best]))
+            if is_replayed:
+                self.rests_until[halvings] = i + len(rows) // 4
                 hits = [self.hit(row, rows[:place]) for place, row in enumerate(rows)]
             windows.append(hits)
-            accuracies.append(np.mean(hits))
+            accuracies.append(np.mean(hits) if is_replayed or not halvings else 0)
             best = int(np.argmax(accuracies))
         self.windows = windows[best:]
         if best:
+            self.rests_until.clear()
             passed, self.short = self.short[: -(n >> best)], self.short[-(n >> best) :]
             for row in self.short:
                 passed = self.cleaned(passed, row)

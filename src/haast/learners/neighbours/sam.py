@@ -19,6 +19,7 @@ from haast.learners.neighbours.store import Store
 
 # A row's notes say who predicted it rightly: each memory, and then the short one halved 0, 1, 2... times.
 SHORT, BOTH, LONG, HALVED = range(4)
+_REPLAYS_PER_WINDOW = 4
 _ROWS_PER_TRIAL = 8
 _TRIAL_FADING = 0.999
 
@@ -34,6 +35,8 @@ class SAMKNNKernel(ClassifierKernel):
     n_short: Annotated[int, Count("stored")]
     n_windows: int
     """How many of the short-term memory's halvings, itself included, have notes."""
+    rests: Annotated[Floats, Axes("note")]
+    """Rows until each window may be replayed again. This keeps the average cost of a row linear in the window."""
     chooses_scaling: bool
     rows_since_trial: int
     scaled_lead: float
@@ -44,10 +47,11 @@ class SAMKNNKernel(ClassifierKernel):
     def __init__(self, search: Search, least_short: int, long_share: float, chooses_scaling: bool, seed: Seed) -> None:
         self.search, self.compressor, self.chooses_scaling = search, Compressor(Random(seed)), chooses_scaling
         self.least_short, self.long_share, self.n_windows = least_short, long_share, 1
-        self.hits = np.zeros(len(search.rows.notes))
+        self.rests, self.hits = np.zeros(len(search.rows.notes)), np.zeros(len(search.rows.notes))
 
     def reset(self) -> None:
         self.search.rows.clear()
+        clear(self.rests)
         self.n_short, self.n_windows, self.rows_since_trial, self.scaled_lead = 0, 1, 0, 0.0
         self.search.scaled = self.search.scaled or self.chooses_scaling
 
@@ -140,9 +144,11 @@ class SAMKNNKernel(ClassifierKernel):
         best, best_accuracy, halvings = 0, self.accuracy(HALVED, self.n_short), 1
         while self.n_short >> halvings >= self.least_short:
             note, size = HALVED + halvings, self.n_short >> halvings
+            self.rests[note] -= 1.0
             # Notes flatter a window, as rows that have since left it helped. So a winner must win again without them.
-            if halvings >= self.n_windows or self.accuracy(note, size) > best_accuracy:
+            if halvings >= self.n_windows or (self.rests[note] <= 0.0 and self.accuracy(note, size) > best_accuracy):
                 self.replay(note, size)
+                self.rests[note] = size // _REPLAYS_PER_WINDOW
                 if self.accuracy(note, size) > best_accuracy:
                     best, best_accuracy = halvings, self.accuracy(note, size)
             halvings += 1
@@ -166,6 +172,7 @@ class SAMKNNKernel(ClassifierKernel):
         search, rows = self.search, self.search.rows
         start, boundary = rows.end - self.n_short, rows.end - (self.n_short >> halvings)
         self.n_short >>= halvings
+        clear(self.rests)
         for row in range(boundary, rows.end):
             for note in range(HALVED, HALVED + self.n_windows):
                 rows.notes[note, row] = rows.notes[note + halvings, row]
