@@ -8,13 +8,13 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from benchmarks.cases import DATA, MODELS
+from benchmarks.cases import DATA, DETECTORS, MODELS
 from benchmarks.datasets import Datasets
 from benchmarks.needs import BenchmarkError
 from benchmarks.results import Result, case_table, summary_table
-from benchmarks.suites import Plan, doors, memory, process, rows
+from benchmarks.suites import Plan, detectors, doors, memory, process, rows
 
-SUITES = {"memory": memory, "rows": rows, "process": process, "doors": doors}
+SUITES = {"memory": memory, "rows": rows, "process": process, "doors": doors, "detectors": detectors}
 CHECKOUT = Path(__file__).resolve().parent.parent
 
 
@@ -27,7 +27,14 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help="default: all")
-    add("--model", action="append", default=[], choices=MODELS, metavar="NAME", help="repeatable: %(choices)s")
+    add(
+        "--model",
+        action="append",
+        default=[],
+        choices=MODELS | DETECTORS,
+        metavar="NAME",
+        help="repeatable: %(choices)s",
+    )
     add("--data", action="append", default=[], choices=DATA, metavar="NAME", help="repeatable: %(choices)s")
     add("--repeats", type=int, default=3, metavar="N", help="best of N; slow cases get fewer (default: %(default)s)")
     add("--json", type=Path, metavar="FILE", help="also write every result to FILE")
@@ -59,10 +66,13 @@ def run_suite(name: str, plan: Plan) -> list[Result]:
 def main() -> int:
     arguments = parse_arguments()
     datasets = Datasets(arguments.data_dir, arguments.cache_dir.resolve())
-    plan = Plan(arguments.model, arguments.data, arguments.repeats, datasets)
     record: dict[str, list[dict[str, Any]]] = {}
     try:
         for name in arguments.suites or SUITES:
+            own_kind = DETECTORS if name == "detectors" else MODELS
+            plan = Plan([m for m in arguments.model if m in own_kind], arguments.data, arguments.repeats, datasets)
+            if arguments.model and not plan.models:
+                continue
             record[name] = [result.to_dict() for result in run_suite(name, plan)]
             # After each suite, so that a later failure loses nothing.
             if arguments.json:

@@ -69,6 +69,20 @@ MODELS = {
     "SAMKNN": Model("SAMKNN()", "lazy.SAMkNN"),
 }
 
+SLOW = {"LeveragingBagging", "AdaptiveRandomForest", "StreamingRandomPatches", "KNN", "AdaptiveKNN", "SAMKNN"}
+"""On these, MOA would take minutes for each large set, so `memory` uses only its first rows."""
+
+DETECTORS = {
+    "ADWIN": ("ADWIN", "ADWIN"),
+    "CUSUM": ("CusumDM", "PageHinkley"),
+    "PageHinkley": ("PageHinkleyDM", "PageHinkley"),
+    "DDM": ("DDM", "binary.DDM"),
+    "EDDM": ("EDDM", "binary.EDDM"),
+    "HDDMA": ("HDDM_A_Test", "binary.HDDMA"),
+    "HDDMW": ("HDDM_W_Test", "binary.HDDMW"),
+}
+"""MOA's twin, and River's nearest."""
+
 
 @dataclass(frozen=True)
 class File:

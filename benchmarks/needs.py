@@ -18,10 +18,10 @@ def module(name: str, package: str) -> ModuleType:
         raise BenchmarkError(f"Cannot import {name} ({error}). Install it: pip install {package}") from None
 
 
-def java() -> str:
-    if found := shutil.which("java"):
+def java(tool: str = "java") -> str:
+    if found := shutil.which(tool):
         return found
-    raise BenchmarkError("MOA needs Java, and `java` is not on PATH. Install it, for example: apt install default-jre")
+    raise BenchmarkError(f"MOA needs Java, and `{tool}` is not on PATH. Install it: apt install default-jdk, say.")
 
 
 def moa_jar() -> Path:

@@ -5,13 +5,14 @@ from functools import partial
 
 import haast
 from benchmarks import moa, ours
-from benchmarks.cases import DATA, MODELS
+from benchmarks.cases import DATA, MODELS, SLOW
 from benchmarks.results import Result
 from benchmarks.suites import Plan
 from benchmarks.timing import best
 
 UNIT = "rows/s"
 SETTLE_SECONDS = 0.7
+SLOW_ROWS = 50_000
 WARM_UP_ROWS = 10_000
 WARM_UP_SETTLE_SECONDS = 2.0
 
@@ -22,10 +23,12 @@ def run(plan: Plan) -> Iterator[Result]:
         instances = moa.load(arff)
         stream = haast.read(arff).cache()
         for name in plan.models or MODELS:
-            our_run = partial(ours.prequential, MODELS[name].spec, stream)
+            limit = SLOW_ROWS if name in SLOW else stream.n_rows
+            our_run = partial(ours.prequential, MODELS[name].spec, stream.take(limit).cache())
             moa_run = partial(moa.prequential, MODELS[name].moa, instances)
             if position == 0:
                 # A slow case gets a single run, which must not be the one that compiles.
                 our_run()
                 best(partial(moa_run, WARM_UP_ROWS), plan.repeats, settle=WARM_UP_SETTLE_SECONDS)
-            yield Result(name, data, *(best(side, plan.repeats, settle=SETTLE_SECONDS) for side in (our_run, moa_run)))
+            sides = our_run, partial(moa_run, limit)
+            yield Result(name, data, *(best(side, plan.repeats, settle=SETTLE_SECONDS) for side in sides))

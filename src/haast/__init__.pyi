@@ -25,6 +25,7 @@ from .drift.cumulative import PageHinkley as PageHinkley
 from .drift.detector import Detector as Detector
 from .drift.errors import DDM as DDM
 from .drift.errors import EDDM as EDDM
+from .drift.features import FeatureDrift as FeatureDrift
 from .drift.hoeffding import HDDMA as HDDMA
 from .drift.hoeffding import HDDMW as HDDMW
 from .evaluation.conformance.check import ConformanceError as ConformanceError

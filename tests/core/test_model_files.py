@@ -1,4 +1,5 @@
 import copy
+import gzip
 import hashlib
 import os
 import pickle
@@ -13,10 +14,14 @@ from hypothesis import strategies as st
 import haast
 from haast.core.model_file import from_bytes, to_parts
 
+SHAPE = {"n_num_features": 2, "n_cat_features": 2}
+ROWS = haast.RandomTree(**SHAPE).take(400)
+ERRORS = (np.arange(400) % 4 == 0).astype(float)
+
 
 def trained(spec="HoeffdingTree(grace_period=20, tau=1)"):
     model = haast.build(spec)
-    haast.prequential(haast.RandomTree(n_num_features=2, n_cat_features=2), model, limit=400)
+    haast.prequential(ROWS, model)
     return model
 
 
@@ -116,11 +121,19 @@ def test_even_a_shallow_copy_learns_alone(saved_bytes):
     assert saved_bytes(model) == before
 
 
-def test_format_1_files_still_open_and_learn():
-    """The file holds every kernel of format 1. Never write it again: a change that breaks it needs a migration."""
-    for path in sorted((Path(__file__).parent / "format_1").glob("*.haast")):
-        model, fresh = haast.load(path), trained(repr(haast.load(path)))
-        rows = haast.RandomTree(n_num_features=2, n_cat_features=2, seed=2).take(500)
-        old, new = haast.prequential(rows, [model, fresh]).results
-        assert old.metrics["accuracy"] == pytest.approx(new.metrics["accuracy"], abs=0.02)
-    assert path.name == "OnlineBagging.haast"
+@pytest.mark.parametrize("path", sorted((Path(__file__).parent / "format_1").iterdir()), ids=lambda path: path.stem)
+def test_format_1_files_still_open_whole_and_learn(path, tmp_path):
+    """Each holds a model after ROWS or ERRORS. Never write one again: a change that breaks it needs a migration."""
+    (tmp_path / "m").write_bytes(gzip.decompress(path.read_bytes()))
+    old = haast.load(tmp_path / "m")
+    new = old.clone()
+    if isinstance(old, haast.Classifier):
+        haast.prequential(ROWS, new)
+        results = haast.prequential(haast.RandomTree(**SHAPE, seed=2), [old, new], limit=200).results
+        assert results[0].metrics["accuracy"] == pytest.approx(results[1].metrics["accuracy"], abs=0.02)
+    else:
+        before, after = (
+            (ERRORS, np.ones(500)) if isinstance(old, haast.Detector) else (ERRORS[:, None], np.ones((500, 1)))
+        )
+        new.update_many(before)
+        assert old.update_many(after).tolist() == new.update_many(after).tolist() != []

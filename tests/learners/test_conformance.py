@@ -11,7 +11,7 @@ REGISTERED = [
     for name, cls in catalogue().items()
     if issubclass(cls, haast.Classifier)
 ]
-DETECTORS = [name for name, cls in catalogue().items() if issubclass(cls, haast.Detector)]
+DETECTORS = [name for name, cls in catalogue().items() if not issubclass(cls, haast.Classifier | haast.Stream)]
 DETECTORS += ["ADWIN(clock=1)", "ADWIN(clock=700)", "CUSUM(mode=both)", "HDDMA(mode=both)", "HDDMW(mode=both)"]
 # Settings that reach what the defaults do not in a few thousand rows.
 VARIANTS = [

@@ -2,14 +2,16 @@
 
 import inspect
 import textwrap
+from typing import Any
 
 from haast.core.classifier import Classifier
 from haast.core.parameters import Configurable
 from haast.core.spec import catalogue, find
 from haast.drift.detector import Detector
+from haast.drift.features import FeatureDrift
 from haast.streams.stream import Stream
 
-_KINDS: dict[str, type] = {"Classifiers": Classifier, "Drift detectors": Detector, "Generators": Stream}
+_KINDS: dict[str, Any] = {"Classifiers": Classifier, "Drift detectors": Detector | FeatureDrift, "Generators": Stream}
 _WIDTH = 100
 
 

@@ -1,19 +1,15 @@
 """The classifier that users hold: parameters, a schema, and a kernel that is built at first use."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from haast.core.block import Value
-from haast.core.engine import Engine
 from haast.core.errors import DataError
 from haast.core.learning import ClassifierKernel
-from haast.core.model import Model
 from haast.core.random import Seed
-from haast.core.schema import Schema
+from haast.core.row_model import RowModel
 from haast.core.table_columns import library_of
 from haast.core.tables import Frame, Table, blocks_of
 from haast.core.threads import Threads
@@ -21,7 +17,7 @@ from haast.core.values import require_a_known_name
 from haast.core.walker import Answers
 
 
-class Classifier(Model, abstract=True):
+class Classifier(RowModel, abstract=True):
     """Learns classes from rows, one at a time or many at once, with the same result either way.
 
     A row is a dict. Numbers are numeric features; text and booleans are categories; None, NaN, infinity and an absent
@@ -33,10 +29,6 @@ class Classifier(Model, abstract=True):
     def make_kernel(self, seed: Seed) -> ClassifierKernel:
         """Return a new kernel that has seen nothing. `seed` tells an ensemble's members apart."""
         raise NotImplementedError
-
-    @cached_property
-    def _engine(self) -> Engine:
-        return Engine(self._own_kernel(), Schema())
 
     def _own_kernel(self) -> ClassifierKernel:
         return self.make_kernel(())
@@ -125,33 +117,6 @@ class Classifier(Model, abstract=True):
     def classes(self) -> list[Value]:
         """The labels learned so far, sorted."""
         return sorted(self._engine.schema.classes, key=lambda label: (isinstance(label, str), label))
-
-    @property
-    def nbytes(self) -> int:
-        """The bytes of learned state, spare capacity included."""
-        return self._engine.nbytes()
-
-    @contextmanager
-    def _held(self) -> Iterator[tuple[Any, Schema]]:
-        engine = self._engine
-        with engine:
-            engine.follow_schema()
-            yield engine.kernel, engine.schema
-
-    def _restore(self, kernel: ClassifierKernel, schema: Schema) -> None:
-        self._engine = Engine(kernel, schema)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        if "_engine" in state:
-            with self._held() as held:
-                state["_engine"] = held
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_engine" in state:
-            self._restore(*state["_engine"])
 
 
 def _is_dicts(table: Any) -> bool:

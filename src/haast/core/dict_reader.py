@@ -17,14 +17,12 @@ from haast.core.fields import Axes, Floats, Ints, PerClass, PerNumber, make_row
 from haast.core.kernel import compiled
 from haast.core.layout import WORD, address_of
 from haast.core.learning import ClassifierKernel, add_shares, clear, winner
-from haast.core.objects import as_float, as_int, look_up, next_item, set_contains, type_of
+from haast.core.objects import SAFE_REALS, as_float, as_int, look_up, next_item, set_contains, type_of
 from haast.core.schema import Schema
 
 READY, STALE, BUSY = 0, 1, 2
 DONE, NEEDS_PYTHON, HAS_GROWN = 0, -2, -3
 
-# Each converts to a float without fail, and hashes like the plain value that it equals.
-_SAFE_REALS = frozenset({float, np.float64, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8})
 _SAFE_CATEGORIES = frozenset({str, bool, np.str_, np.bool_})
 _POSITION, _KEY, _VALUE, _OVERFLOW = 0, 1, 2, 3
 _NOT_A_NUMBER = math.inf
@@ -70,7 +68,7 @@ class DictReader:
         self.reads_features = model._reads_features
         self.columns, self.classes = id(schema.columns), id(schema.classes)
         self.float_type, self.int_type, self.str_type, self.dict_type = map(id, (float, int, str, dict))
-        self.none, self.safe_reals, self.safe_categories = map(id, (None, _SAFE_REALS, _SAFE_CATEGORIES))
+        self.none, self.safe_reals, self.safe_categories = map(id, (None, SAFE_REALS, _SAFE_CATEGORIES))
 
     def follow(self, schema: Schema) -> None:
         """Catch up with the schema, whose dicts the machine code reads directly."""

@@ -2,9 +2,13 @@
 
 from ctypes import c_double, c_int, c_int64
 
+import numpy as np
+
 from haast.core.layout import WORD, word_at
 from haast.core.marks import python_api
 
+SAFE_REALS = frozenset({float, np.float64, np.float32, np.int64, np.int32, np.int16, np.int8, np.uint8})
+"""Each converts to a float without fail, and hashes like the plain value that it equals."""
 _TYPE_OFFSET = object.__basicsize__ - WORD
 
 next_item = python_api("PyDict_Next", c_int, c_int64, c_int64, c_int64, c_int64)

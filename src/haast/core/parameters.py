@@ -24,6 +24,12 @@ class Parameter:
     hint: Any = None
     optional: bool = False
 
+    def __set__(self, owner: object, value: Any) -> None:
+        """Having no `__get__`, a parameter is read like any attribute."""
+        raise AttributeError(
+            f"{self.name} is fixed once the {type(owner).__name__} is made; use clone({self.name}=...)."
+        )
+
     @property
     def is_nested(self) -> bool:
         """Whether the value is itself a model or a stream."""
@@ -89,6 +95,7 @@ class Configurable:
                 optional = isinstance(hint, UnionType) and NoneType in get_args(hint)
                 hint = get_args(hint)[0] if optional else hint
                 cls.parameters[name] = replace(declared, name=name, hint=hint, optional=optional)
+                setattr(cls, name, cls.parameters[name])
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         arguments = [inspect.Parameter(name, kind, default=p.default) for name, p in cls.parameters.items()]
         cls.__signature__ = inspect.Signature(arguments)  # type: ignore[attr-defined]
@@ -109,11 +116,6 @@ class Configurable:
                 raise ParameterError(f"{owner} has no parameter {name!r}.{offer}")
         for name, p in declared.items():
             vars(self)[name] = p.check(owner, given[name]) if name in given else p.initial()
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.parameters:
-            raise AttributeError(f"{name} is fixed once the {type(self).__name__} is made; use clone({name}=...).")
-        super().__setattr__(name, value)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -30,6 +30,8 @@ class ADWINKernel(DetectorKernel):
     waiting_excess: float
     """The sum of the waiting values less `mean`."""
     queue: Annotated[Floats, Axes("place", 4, scratch=True)]
+    newer_mean: float
+    """The mean on the newer side of the last cut."""
     # The buckets, taken together.
     width: float
     mean: float
@@ -131,6 +133,7 @@ class ADWINKernel(DetectorKernel):
                     harmonic = (width - 2 * (LEAST_SIDE - 1)) / discounted
                     bound = math.sqrt(twice_variance * harmonic) + 2 / 3 * confidence * harmonic
                     if abs(excess) * width / product > bound:
+                        self.newer_mean = self.mean - excess * spread / newer
                         return True
         return False
 

@@ -13,8 +13,9 @@ from haast.core import native as calls
 from haast.core.errors import DataError
 from haast.core.fields import Axes, Floats, Ints
 from haast.core.kernel import compiled, interface
+from haast.core.layout import address_of
 from haast.core.model import Model
-from haast.core.objects import as_float, type_of
+from haast.core.objects import SAFE_REALS, as_float, as_int, set_contains, type_of
 from haast.core.schema import Schema
 from haast.core.state import nbytes
 from haast.core.table_cells import Coded
@@ -23,6 +24,7 @@ from haast.core.table_columns import feature_of
 STABLE, WARNING, RISE, FALL = range(4)
 LARGEST_VALUE = 1e150  # Its square must be finite.
 _NEEDS_PYTHON = -2
+_SAFE_TYPES = SAFE_REALS | {bool, np.bool_}
 _VALUES_PER_CALL = 1 << 16
 
 Values = Annotated[Floats, Axes("value", readonly=True)]
@@ -52,19 +54,24 @@ class DetectorKernel:
 
 @compiled
 class FloatReader:
-    """Feeds a detector from Python floats in place. Any other value goes back to Python to be checked."""
+    """Feeds a detector from Python's and NumPy's usual numbers in place. Any other value goes back to Python to be checked."""
 
     detector: DetectorKernel
-    float_type: int
+    safe_types: int
+    int_type: int
+    overflow: Annotated[NDArray[np.int64], Axes(1)]
     only_errors: bool
 
     def __init__(self, detector: DetectorKernel, only_errors: bool) -> None:
-        self.detector, self.float_type, self.only_errors = detector, id(float), only_errors
+        self.detector, self.only_errors = detector, only_errors
+        self.safe_types, self.int_type = id(_SAFE_TYPES), id(int)
 
     def update(self, address: int) -> int:
-        if type_of(address) != self.float_type:
-            return _NEEDS_PYTHON
-        value = as_float(address)
+        if type_of(address) == self.int_type:
+            value = float(as_int(address, address_of(self.overflow)))
+            value = value if self.overflow[0] == 0 else math.inf
+        else:
+            value = as_float(address) if set_contains(self.safe_types, type_of(address)) == 1 else math.inf
         is_usable = value == 0.0 or value == 1.0 if self.only_errors else abs(value) <= LARGEST_VALUE
         return self.detector.update(value) if is_usable else _NEEDS_PYTHON
 
@@ -74,7 +81,10 @@ class Detector(Model, abstract=True):
 
     _kernel_type = DetectorKernel
     _only_errors: ClassVar[bool] = False
-    _signal = STABLE
+    drift_detected = False
+    """Whether the last value raised the alarm."""
+    warning_detected = False
+    """Whether, at the last value, a change looked likely but was not yet certain."""
 
     def make_kernel(self) -> DetectorKernel:
         raise NotImplementedError
@@ -90,12 +100,12 @@ class Detector(Model, abstract=True):
 
     def update(self, value: Any) -> None:
         """Take one value. `drift_detected` and `warning_detected` then say what it showed."""
-        signal = self._update(float(value) if type(value) in (int, bool) and -1 <= value <= 1 else value)
+        signal = self._update(value)
         if signal < 0:
             calls.finish(calls.FAILED - signal if signal < calls.FAILED else calls.OK)
             number = float(self._checked([value], "The value")[0])
             signal = self._update(number) if math.isfinite(number) else STABLE
-        self._signal = signal
+        self.drift_detected, self.warning_detected = signal >= RISE, signal == WARNING
 
     def update_many(self, values: Any) -> NDArray[np.intp]:
         """Take a list, an array or a series of values, and return the positions in it at which drift was detected."""
@@ -105,7 +115,8 @@ class Detector(Model, abstract=True):
             part = numbers[start : start + _VALUES_PER_CALL]
             run(part, signals)
             alarms.append(start + np.flatnonzero(signals[: len(part)] >= RISE))
-            self._signal = int(signals[len(part) - 1])
+            last = int(signals[len(part) - 1])
+            self.drift_detected, self.warning_detected = last >= RISE, last == WARNING
         return np.concatenate(alarms)
 
     def _checked(self, values: Any, what: str) -> Floats:
@@ -122,16 +133,6 @@ class Detector(Model, abstract=True):
             place = f" at position {bad[0]:,}" if len(numbers) > 1 else ""
             raise DataError(f"{type(self).__name__} got {numbers[bad[0]]}{place}, but takes only {takes}.")
         return numbers
-
-    @property
-    def drift_detected(self) -> bool:
-        """Whether the last value raised the alarm."""
-        return self._signal >= RISE
-
-    @property
-    def warning_detected(self) -> bool:
-        """Whether, at the last value, a change looked likely but was not yet certain."""
-        return self._signal == WARNING
 
     @property
     def estimation(self) -> float:

@@ -59,7 +59,7 @@ def roles_of(names: Sequence[Name], options: Options, source: str, *, has_target
 
     dropped = frozenset(find(name, "drop") for name in options.drop)
     categorical = frozenset(find(name, "categorical") for name in options.categorical)
-    if not has_target:
+    if not has_target or options.target is False:
         return Roles(None, dropped, categorical)
     kept = [name for name in names if name not in dropped]
     if not kept:

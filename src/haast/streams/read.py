@@ -29,7 +29,7 @@ def read(
     Args:
         source: The path of a CSV, TSV or ARFF file (plain, .gz, .bz2, .xz or .zst), "-" for standard input,
             a DataFrame, an Arrow table, an `(X, y)` tuple, or a stream.
-        target: The column to predict. By default, the last one that is not dropped.
+        target: The column to predict. By default, the last one that is not dropped; False means that there is none.
         drop: Columns to leave out.
         categorical: Columns to read as categories even if they look like numbers or dates.
         header: Whether a CSV file's first row holds the names. By default, judged from the leading rows.

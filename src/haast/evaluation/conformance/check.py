@@ -5,8 +5,10 @@ from typing import Any
 from haast.core.custom import as_model, wrap
 from haast.core.errors import ParameterError
 from haast.drift.detector import Detector
+from haast.drift.features import FeatureDrift
 from haast.evaluation.conformance.classifiers import ClassifierSuite
-from haast.evaluation.conformance.detectors import DetectorSuite
+from haast.evaluation.conformance.detectors import DetectorSuite, FeatureDriftSuite
+from haast.evaluation.conformance.suite import Suite
 
 
 class ConformanceError(AssertionError):
@@ -26,9 +28,7 @@ def check(model: Any, n_rows: int = 2500) -> list[str]:
     if not isinstance(n_rows, int) or n_rows < 100:
         raise ParameterError(f"n_rows must be a whole number, at least 100; got {n_rows!r}.")
     template = as_model(model).clone()
-    suite = (
-        DetectorSuite(template, n_rows) if isinstance(template, Detector) else ClassifierSuite(wrap(template), n_rows)
-    )
+    suite = _suite_for(template, n_rows)
     skipped = suite._skipped()
     names = [name for name in dir(suite) if not name.startswith("_") and name not in skipped]
     failures: dict[str, Exception] = {}
@@ -41,3 +41,9 @@ def check(model: Any, n_rows: int = 2500) -> list[str]:
         lines = [f"  {name}: {type(error).__name__}: {error}" for name, error in failures.items()]
         raise ConformanceError("\n".join([f"{template!r} fails:", *lines])) from next(iter(failures.values()))
     return names
+
+
+def _suite_for(model: Any, n_rows: int) -> Suite:
+    if isinstance(model, FeatureDrift):
+        return FeatureDriftSuite(model, n_rows)
+    return DetectorSuite(model, n_rows) if isinstance(model, Detector) else ClassifierSuite(wrap(model), n_rows)

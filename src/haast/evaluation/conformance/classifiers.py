@@ -21,7 +21,7 @@ T = TypeVar("T", Answers, None)
 Example = tuple[dict[str, Any], Any, float]
 
 
-def _awkward_rows(n: int) -> list[Example]:
+def awkward_rows(n: int) -> list[Example]:
     """Rows with gaps, weights and blank labels, to which features, categories and classes keep coming."""
     random, rows = np.random.default_rng(0), []
     for i in range(n):
@@ -63,7 +63,7 @@ class ClassifierSuite(Suite):
 
     def __init__(self, template: Classifier, n_rows: int) -> None:
         self._template = template
-        self._rows = _awkward_rows(n_rows)
+        self._rows = awkward_rows(n_rows)
         self._probes = [x for x, _, _ in self._rows[:: max(n_rows // 50, 1)]]
         self._reference: tuple[list[dict[Any, float]], object] | None = None
 

@@ -4,11 +4,15 @@ import copy
 import math
 import pickle
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from haast.core.model import Model
 from haast.core.model_file import from_bytes, to_parts
 from haast.drift.detector import Detector
+from haast.drift.features import FeatureDrift
+from haast.evaluation.conformance.classifiers import awkward_rows
 from haast.evaluation.conformance.suite import Suite, require
 
 
@@ -20,7 +24,12 @@ def _alarms(detector: Detector, values: Iterable[object]) -> list[int]:
     return alarms
 
 
-def _saved(detector: Detector) -> bytes:
+def _twins(detector: Model) -> list[Any]:
+    loaded = from_bytes(_saved(detector), "the model")
+    return [loaded, copy.copy(detector), pickle.loads(pickle.dumps(detector)), detector]
+
+
+def _saved(detector: Model) -> bytes:
     return b"".join(to_parts(detector))
 
 
@@ -49,8 +58,7 @@ class DetectorSuite(Suite):
     def saving_and_copying_change_nothing(self) -> None:
         stop = len(self._errors) // 3
         (detector := self._template.clone()).update_many(self._errors[:stop])
-        twins = from_bytes(_saved(detector), "the model"), copy.copy(detector), pickle.loads(pickle.dumps(detector))
-        for twin in (*twins, detector):
+        for twin in _twins(detector):
             alarms = [stop + i for i in _alarms(twin, self._errors[stop:])]
             later = [alarm for alarm in self._alarms if alarm >= stop]
             require((alarms, _saved(twin)) == (later, self._state), "a copy differs from a model that never stopped")
@@ -79,3 +87,39 @@ class DetectorSuite(Suite):
             detector.update_many(np.resize([0.0, 1.0], times * len(self._errors)))
             sizes.append(detector.nbytes)
         require(sizes[1] <= 1.25 * sizes[0] + 1024, f"it keeps growing: {sizes[0]:,} bytes, then {sizes[1]:,}")
+
+
+class FeatureDriftSuite(Suite):
+    _template: FeatureDrift
+
+    def __init__(self, template: FeatureDrift, n_rows: int) -> None:
+        self._template = template
+        self._rows = [x for x, _, _ in awkward_rows(4 * n_rows)]
+        self._changes = _changes(reference := template.clone(), self._rows)
+        self._state = _saved(reference)
+
+    def notices_a_large_change(self) -> None:
+        require(any(feature == "level" for _, feature in self._changes), "it misses the rise of a feature")
+
+    def rows_equal_blocks(self) -> None:
+        for size in (7, len(self._rows)):
+            detector, changes = self._template.clone(), []
+            for start in range(0, len(self._rows), size):
+                detector.update_many(self._rows[start : start + size])
+                changes += [(change.row, change.feature) for change in detector.changes]
+            require((changes, _saved(detector)) == (self._changes, self._state), f"in blocks of {size}, it differs")
+
+    def saving_and_copying_change_nothing(self) -> None:
+        stop = len(self._rows) // 3
+        earlier = _changes(detector := self._template.clone(), self._rows[:stop])
+        for twin in _twins(detector):
+            changes = earlier + _changes(twin, self._rows[stop:])
+            require((changes, _saved(twin)) == (self._changes, self._state), "a copy differs from the original")
+
+
+def _changes(detector: FeatureDrift, rows: Iterable[object]) -> list[tuple[int, object]]:
+    changes: list[tuple[int, object]] = []
+    for row in rows:
+        detector.update(row)
+        changes += [(change.row, change.feature) for change in detector.changes]
+    return changes

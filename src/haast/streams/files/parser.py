@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from haast.core.block import Block, Name, Value
+from haast.core.block import MISSING, Block, Name, Value
 from haast.core.errors import DataError
 from haast.core.table_arrow import dictionary_of, numbers_of
 from haast.core.table_cells import Cells, Coded, assemble, coded
@@ -72,7 +72,6 @@ class Parser(ABC):
     def __init__(self, text: Text, fields: Sequence[Field], target: Name | None) -> None:
         self.text = text
         self.fields = fields
-        assert target is not None
         self.target = target
         # Every chunk costs some time for each column, so a wide file needs larger ones.
         text.chunk_bytes *= min(1 + len(fields) // 2000, 4)
@@ -118,7 +117,8 @@ class Parser(ABC):
         kept = (field for field in self.fields if field.arrow_type is not None)
         named = zip(kept, arrays, strict=False)
         cells = {field.name: field.cells(array) for field, array in named if field.arrow_type != NOTHING}
-        labels = cells.pop(self.target)
+        unlabelled = Coded((), np.full(len(arrays[0]), MISSING, np.int32))
+        labels = unlabelled if self.target is None else cells.pop(self.target)
         assert isinstance(labels, Coded)
         return assemble(cells, labels, np.ones(len(labels)) if weights is None else weights)
 

@@ -1,0 +1,47 @@
+"""What all models that learn from rows share: an engine, built at first use, and its saving and copying."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from haast.core.engine import Engine
+from haast.core.learning import ClassifierKernel
+from haast.core.model import Model
+from haast.core.schema import Schema
+
+
+class RowModel(Model, abstract=True):
+    def _own_kernel(self) -> ClassifierKernel:
+        raise NotImplementedError
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self._own_kernel(), Schema())
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of learned state, spare capacity included."""
+        return self._engine.nbytes()
+
+    @contextmanager
+    def _held(self) -> Iterator[tuple[Any, Schema]]:
+        engine = self._engine
+        with engine:
+            engine.follow_schema()
+            yield engine.kernel, engine.schema
+
+    def _restore(self, kernel: ClassifierKernel, schema: Schema) -> None:
+        self._engine = Engine(kernel, schema)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "_engine" in state:
+            with self._held() as held:
+                state["_engine"] = held
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_engine" in state:
+            self._restore(*state["_engine"])
