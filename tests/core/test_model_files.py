@@ -10,13 +10,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from write_model_files import ROWS, SHAPE, as_taken_by, train
 
 import haast
 from haast.core.model_file import from_bytes, to_parts
-
-SHAPE = {"n_num_features": 2, "n_cat_features": 2}
-ROWS = haast.RandomTree(**SHAPE).take(400)
-ERRORS = (np.arange(400) % 4 == 0).astype(float)
 
 
 def trained(spec="HoeffdingTree(grace_period=20, tau=1)"):
@@ -121,19 +118,14 @@ def test_even_a_shallow_copy_learns_alone(saved_bytes):
     assert saved_bytes(model) == before
 
 
-@pytest.mark.parametrize("path", sorted((Path(__file__).parent / "format_1").iterdir()), ids=lambda path: path.stem)
-def test_format_1_files_still_open_whole_and_learn(path, tmp_path):
-    """Each holds a model after ROWS or ERRORS. Never write one again: a change that breaks it needs a migration."""
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("format_*/*.gz")), ids=lambda path: path.stem)
+def test_files_of_every_format_open_whole_and_learn(path, tmp_path):
     (tmp_path / "m").write_bytes(gzip.decompress(path.read_bytes()))
     old = haast.load(tmp_path / "m")
-    new = old.clone()
+    new = train(old.clone())
     if isinstance(old, haast.Classifier):
-        haast.prequential(ROWS, new)
         results = haast.prequential(haast.RandomTree(**SHAPE, seed=2), [old, new], limit=200).results
         assert results[0].metrics["accuracy"] == pytest.approx(results[1].metrics["accuracy"], abs=0.02)
     else:
-        before, after = (
-            (ERRORS, np.ones(500)) if isinstance(old, haast.Detector) else (ERRORS[:, None], np.ones((500, 1)))
-        )
-        new.update_many(before)
-        assert old.update_many(after).tolist() == new.update_many(after).tolist() != []
+        change = as_taken_by(old, np.ones(500))
+        assert old.update_many(change).tolist() == new.update_many(change).tolist() != []

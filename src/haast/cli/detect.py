@@ -33,6 +33,7 @@ def _in_words(change: Change) -> str:
     verb = "rose" if change.after > change.before else "fell"
     if not change.values:
         digits = next(n for n in range(4, 18) if n == 17 or f"{change.before:.{n}g}" != f"{change.after:.{n}g}")
-        return f"{start}the mean of {change.feature!r} {verb} from {change.before:.{digits}g} to {change.after:.{digits}g}."
+        means = f"from {change.before:.{digits}g} to {change.after:.{digits}g}"
+        return f"{start}the mean of {change.feature!r} {verb} {means}."
     values = " or ".join(map(repr, change.values[:_VALUES_SHOWN])) + (" ..." if change.values[_VALUES_SHOWN:] else "")
     return f"{start}the share of {values} in {change.feature!r} {verb} from {change.before:.1%} to {change.after:.1%}."

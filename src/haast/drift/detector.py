@@ -54,7 +54,7 @@ class DetectorKernel:
 
 @compiled
 class FloatReader:
-    """Feeds a detector from Python's and NumPy's usual numbers in place. Any other value goes back to Python to be checked."""
+    """Feeds a detector the usual kinds of number in place. Any other value goes back to Python to be checked."""
 
     detector: DetectorKernel
     safe_types: int
