@@ -5,8 +5,13 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from numbers import Integral
 
+import numpy as np
+
 from haast.core.block import Block, Name, Value
 from haast.core.errors import ParameterError
+
+
+_CELLS_PER_CACHED_BLOCK = 1 << 22
 
 
 class Stream(ABC):
@@ -40,7 +45,7 @@ class Stream(ABC):
         """Read every row now and hold them in memory."""
         if self.endless:
             raise ParameterError(f"{self!r} never ends, so it cannot be cached. Call take(n) first.")
-        return Cached(list(self.blocks()), repr(self))
+        return Cached(list(_joined(self.blocks())), repr(self))
 
     def __iter__(self) -> Iterator[tuple[dict[Name, Value | None], Value | None]]:
         with closing(self.blocks()) as blocks:
@@ -91,3 +96,22 @@ class Cached(Stream):
 
     def __repr__(self) -> str:
         return f"{self.origin}.cache()"
+
+
+def _joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Join neighbours that share their columns, since every later pass pays a little for each block."""
+    run: list[Block] = []
+    n_cells = 0
+    for block in blocks:
+        if run and (block.columns is not run[0].columns or n_cells > _CELLS_PER_CACHED_BLOCK):
+            yield _as_one(run)
+            run, n_cells = [], 0
+        run.append(block)
+        n_cells += len(block) * (len(block.columns.order) + 1)
+    if run:
+        yield _as_one(run)
+
+
+def _as_one(run: list[Block]) -> Block:
+    parts = zip(*((block.numbers, block.categories, block.labels, block.weights) for block in run), strict=True)
+    return Block(run[0].columns, *map(np.concatenate, parts))

@@ -80,11 +80,15 @@ class Gaussians:
             sums = sums + where(value == value, load(cell[LOG_PRECISION]) - distance, 0.0)
         return 0.5 * total(sums)
 
-    def weight_up_to(self, slot: int, c: int, group: int, threshold: Lanes) -> Lanes:
+    def erf_scale(self, slot: int, c: int, group: int) -> Lanes:
+        """1 / (deviation * sqrt(2)), for `weight_up_to`."""
+        cell = self.cells[slot, c, group]
+        return sqrt(0.5 * _degrees_of_freedom(load(cell[WEIGHT])) / load(cell[SQUARES]))
+
+    def weight_up_to(self, slot: int, c: int, group: int, threshold: Lanes, scale: Lanes) -> Lanes:
         """Estimate how much of class `c` had each feature at or below its threshold."""
         cell = self.cells[slot, c, group]
         weight = load(cell[WEIGHT])
-        scale = sqrt(0.5 * _degrees_of_freedom(weight) / load(cell[SQUARES]))
         share = 0.5 + 0.5 * erf((threshold - load(cell[MEAN])) * scale)
         share = where(threshold < load(cell[LOWEST]), 0.0, share)
         return weight * where(threshold >= load(cell[HIGHEST]), 1.0, share)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from haast.core.fields import Axes, Floats, Ints, PerClass, PerClassLane
 from haast.core.kernel import compiled
-from haast.core.lanes import LANES, LN_2, Lanes, lane, larger, load, log, smaller, splat, total, where
+from haast.core.lanes import LANES, LN_2, Lanes, lane, larger, load, log, smaller, splat, store, total, where
 from haast.core.learning import winner
 from haast.core.marks import separately
 from haast.learners.statistics.class_weights import ClassWeights
@@ -34,6 +34,7 @@ class ClassSplitter:
     impurity_left: Annotated[Floats, Axes("nominal", scratch=True)]
     large_branches: Annotated[Ints, Axes("nominal", scratch=True)]
     best_category: Annotated[Ints, Axes("nominal", scratch=True)]
+    scales: Annotated[Floats, Axes("class", LANES, scratch=True)]
     others: Annotated[Floats, Axes("class", scratch=True)]
 
     def __init__(self, criterion: str, n_thresholds: int, binary_only: bool, min_branch_fraction: float) -> None:
@@ -83,6 +84,7 @@ class ClassSplitter:
                 seen = load(cells[c, group, WEIGHT])
                 lowest = where(seen > 0.0, smaller(load(cells[c, group, LOWEST]), lowest), lowest)
                 highest = where(seen > 0.0, larger(load(cells[c, group, HIGHEST]), highest), highest)
+                store(features.gaussians.erf_scale(slot, c, group), self.scales[c])
                 known, terms = known + seen, terms + self.term(seen)
         before, least = self.impurity(known, terms), self.min_branch_fraction * weight
         spacing = highest / (self.n_thresholds + 1) - lowest / (self.n_thresholds + 1)
@@ -92,7 +94,7 @@ class ClassSplitter:
             left, left_terms, right_terms = splat(0.0), splat(0.0), splat(0.0)
             for c in range(len(cells)):
                 if classes[c] > 0.0:
-                    below = features.gaussians.weight_up_to(slot, c, group, threshold)
+                    below = features.gaussians.weight_up_to(slot, c, group, threshold, load(self.scales[c]))
                     left, left_terms = left + below, left_terms + self.term(below)
                     right_terms = right_terms + self.term(load(cells[c, group, WEIGHT]) - below)
             right = larger(known - left, 0.0)
@@ -164,7 +166,8 @@ class ClassSplitter:
             if best.number >= 0:
                 group, position = best.number // LANES, best.number % LANES
                 known = features.gaussians.cells[slot, c, group, WEIGHT, position]
-                left = lane(features.gaussians.weight_up_to(slot, c, group, splat(best.threshold)), position)
+                scale = features.gaussians.erf_scale(slot, c, group)
+                left = lane(features.gaussians.weight_up_to(slot, c, group, splat(best.threshold), scale), position)
             else:
                 known = features.categories.totals[slot, best.nominal, c]
                 left = features.categories.counts[slot, best.category, c]
