@@ -10,7 +10,6 @@ import numpy as np
 from haast.core.block import Block, Name, Value
 from haast.core.errors import ParameterError
 
-
 _CELLS_PER_CACHED_BLOCK = 1 << 22
 
 
