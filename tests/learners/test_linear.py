@@ -63,6 +63,7 @@ def test_follows_a_naive_reference(spec, n_classes, random):
 
 
 @pytest.mark.parametrize("l2", [0.0, 0.1])
+@pytest.mark.filterwarnings("ignore:.C. was deprecated:FutureWarning")  # Its successor is not in every release.
 def test_logistic_regression_approaches_the_batch_solution(l2, random):
     labels = np.concatenate([[0, 1, 2], random.choice(3, 60_000, p=[0.5, 0.3, 0.2])])
     rows = (random.normal(size=(len(labels), 3)) + np.eye(3)[labels] + 7) * [1e-3, 1, 1e4]
