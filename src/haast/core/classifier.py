@@ -99,13 +99,14 @@ class Classifier(RowModel, abstract=True):
         return shares
 
     def _answers(self, features: Any, n_shares: int, threads: int | None) -> Answers:
-        engine, blocks = self._engine, () if _is_dicts(features) else blocks_of(features)
+        engine, is_dicts = self._engine, _is_dicts(features)
+        blocks = () if is_dicts else blocks_of(features)
         answers = Answers(len(features), n_shares)
         with Threads(threads) as pool:
             for block in blocks:
                 require_a_known_name(block.columns.order, engine.schema)
                 engine.run(block, pool, learn=False, audience=answers)
-        if _is_dicts(features):
+        if is_dicts:
             rows = _for_each_row(self.predict_proba_one if n_shares else self.predict_one, features)
             if n_shares:
                 answers.shares[:] = [list(shares.values()) or [0.0] * n_shares for shares in rows]

@@ -127,7 +127,7 @@ class Engine:
 
     def learn_slowly(self, outcome: int, x: Any, y: Any, w: Any) -> None:
         if outcome == HAS_GROWN:
-            return calls.finish(calls.OK)
+            return calls.finish_builtin(outcome)
         self._raise_if_failed(outcome)
         row, label, weight = plain_row(x, self.schema), plain_label(y), plain_weight(w)
         if label is None or weight == 0:
@@ -158,7 +158,7 @@ class Engine:
     def _raise_if_failed(self, outcome: int) -> None:
         if outcome < calls.FAILED:
             self._condition[0] = STALE
-        calls.finish(calls.FAILED - outcome if outcome < calls.FAILED else calls.OK)
+        calls.finish_builtin(outcome)
 
     def _follow_with_reader(self) -> None:
         self.follow_schema()

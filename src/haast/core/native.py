@@ -68,7 +68,10 @@ def _entry(function: Callable[..., Any], cls: type | None) -> Callable[..., Any]
     name = function.__name__
     interface = next((i for i in reversed(interfaces) if cls and i in cls.__mro__ and name in interfaces[i]), None)
     if interface and cls:
-        call, address = _method_call(interface, cls, name), _methods(interface, cls)[interfaces[interface].index(name)]
+        call, address = (
+            call_layout(getattr(interface, name), cls),
+            _methods(interface, cls)[interfaces[interface].index(name)],
+        )
     else:
         call = call_layout(function, cls)
         address = _addresses(f"{cls.__name__}.{name}" if cls else name, {name: (function, call)})[name]
@@ -107,10 +110,6 @@ def _addresses(label: str, exports: Any, for_python: bool = False) -> dict[str, 
     return code_cache.addresses(label, exports, for_python)
 
 
-def _method_call(interface: type, cls: type, name: str) -> Call:
-    return call_layout(getattr(interface, name), cls)
-
-
 def method_table(interface: type, cls: type | None) -> int:
     """The address of a table of an interface's methods, for a compiled class or (None) for plain Python objects."""
     return 0 if COMPILER_OFF else ctypes.addressof(_methods(interface, cls))
@@ -122,7 +121,7 @@ def _methods(interface: type, cls: type | None) -> Any:
     if cls is None:
         calls = [call_layout(getattr(interface, name), interface) for name in names]
         return (_ENTRY * len(names))(*map(_callback, [partial(_call_plain, name) for name in names], calls))
-    exports = {name: (getattr(cls, name), _method_call(interface, cls, name)) for name in names}
+    exports = {name: (getattr(cls, name), call_layout(getattr(interface, name), cls)) for name in names}
     return (ctypes.c_int64 * len(names))(*_addresses(cls.__name__, exports).values())
 
 
@@ -187,12 +186,17 @@ def builtins(kernel: object, *names: str) -> list[Callable[..., int]]:
     """Return methods of `kernel` as builtin functions, which cost a tenth of a `native` call and keep the lock.
 
     A method gets each argument's address, and returns an integer above FAILED. If it raises, the builtin returns
-    FAILED less the outcome, for `finish`. Keep the kernel alive, and pass every argument.
+    a lower one, for `finish_builtin`. Keep the kernel alive, and pass every argument.
     """
     if COMPILER_OFF:
         return [partial(_interpret_addresses, getattr(kernel, name)) for name in names]
     (record,) = Part(type(kernel)).pack(kernel)
     return [_new_builtin(ctypes.addressof(method), record, None) for method in _definitions(type(kernel), names)]
+
+
+def finish_builtin(returned: int) -> None:
+    """Do `finish` for what one of the `builtins` returned."""
+    finish(FAILED - returned if returned < FAILED else OK)
 
 
 def _interpret_addresses(method: Callable[..., int], *arguments: object) -> Any:

@@ -102,7 +102,7 @@ class Detector(Model, abstract=True):
         """Take one value. `drift_detected` and `warning_detected` then say what it showed."""
         signal = self._update(value)
         if signal < 0:
-            calls.finish(calls.FAILED - signal if signal < calls.FAILED else calls.OK)
+            calls.finish_builtin(signal)
             number = float(self._checked([value], "The value")[0])
             signal = self._update(number) if math.isfinite(number) else STABLE
         self.drift_detected, self.warning_detected = signal >= RISE, signal == WARNING
